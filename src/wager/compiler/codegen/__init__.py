@@ -1,0 +1,1 @@
+"""From the IR to LLVM, and on to linked machine code."""

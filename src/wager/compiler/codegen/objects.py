@@ -1,0 +1,143 @@
+"""Inline machine code for reference counts and for the boxes of numbers."""
+
+from __future__ import annotations
+
+from wager.compiler.codegen.module import LIKELY, UNLIKELY, Function
+from wager.cpython.layout import (
+    DIGIT_BITS,
+    IMMORTALS,
+    INT_OBJECT_SIZE,
+    LARGEST_CACHED_INT,
+    SMALLEST_CACHED_INT,
+    TAGGED_INT_SIZE,
+    TAGGED_SLOTS,
+    L,
+)
+from wager.cpython.memory import Field
+
+
+def field(f: Function, base: str, member: Field) -> str:
+    return f.load(base, member.offset, member.size)
+
+
+def has_type(f: Function, target: str, symbol: str) -> str:
+    return f.compare("eq", field(f, target, L.type), f.module.symbol(symbol))
+
+
+def adjust_count(f: Function, target: str, count: str, op: str) -> None:
+    step = f.emit(f"zext i1 {f.compare('sge', count, 0)} to i64") if IMMORTALS else "1"
+    f.store(target, L.refcount.offset, f.emit(f"{op} i64 {count}, {step}"), L.refcount.size)
+
+
+def incref(f: Function, target: str) -> None:
+    adjust_count(f, target, field(f, target, L.refcount), "add")
+
+
+def decref_unless_last(f: Function, target: str, done: str) -> None:
+    """Goes to `done`, or carries on here if the reference is the last."""
+    count, shared, last = field(f, target, L.refcount), f.fresh(), f.fresh()
+    f.branch(f.compare("eq", count, 1), last, shared, UNLIKELY)
+    f.start(shared)
+    adjust_count(f, target, count, "sub")
+    f.jump(done)
+    f.start(last)
+
+
+def decref(f: Function, target: str, may_be_null: bool) -> None:
+    done = f.fresh()
+    if may_be_null:
+        f.only_if(f.compare("ne", target, 0), done)
+    decref_unless_last(f, target, done)
+    f.call("release", target)
+    f.jump(done)
+    f.start(done)
+
+
+def as_slot(f: Function, target: str, may_be_null: bool) -> str:
+    """The bits that a frame holds for a new reference."""
+    if not TAGGED_SLOTS:
+        return target
+    readable = target
+    if may_be_null:
+        readable = f.emit(f"select i1 {f.compare('eq', target, 0)}, i64 {f.module.symbol('_Py_NoneStruct')}, i64 {target}")
+    return f.emit(f"or i64 {target}, {f.emit(f'and i64 {field(f, readable, L.object_flags)}, 1')}")
+
+
+def _digits_and_sign(f: Function, target: str) -> tuple[str, str]:
+    size = field(f, target, L.int_size)
+    if TAGGED_INT_SIZE:
+        return f.emit(f"lshr i64 {size}, 3"), f.emit(f"sub i64 1, {f.emit(f'and i64 {size}, 3')}")
+    return f.emit(f"call i64 @llvm.abs.i64(i64 {size}, i1 false)"), f.emit(f"call i64 @llvm.scmp.i64.i64(i64 {size}, i64 0)")
+
+
+def _digit(f: Function, target: str, index: int) -> str:
+    return f.emit(f"zext i32 {f.emit(f'load i32, ptr {f.pointer(target, L.int_digits.offset + 4 * index)}')} to i64")
+
+
+def unbox_small_int(f: Function, target: str) -> tuple[str, str]:
+    """The value, and whether it really has at most one digit."""
+    size = field(f, target, L.int_size)
+    if TAGGED_INT_SIZE:
+        sign, fits = f.emit(f"sub i64 1, {f.emit(f'and i64 {size}, 3')}"), f.compare("ult", size, 16)
+    else:
+        sign, fits = size, f.compare("ult", f.emit(f"add i64 {size}, 1"), 3)
+    return f.emit(f"mul i64 {sign}, {_digit(f, target, 0)}"), fits
+
+
+def unbox_wide_int(f: Function, target: str) -> tuple[str, str]:
+    digits, sign = _digits_and_sign(f, target)
+    slow, done = f.fresh(), f.fresh()
+    f.only_if(f.compare("ule", digits, 2), slow, LIKELY)
+    high = f.emit(f"select i1 {f.compare('eq', digits, 2)}, i64 {_digit(f, target, 1)}, i64 0")
+    magnitude = f.emit(f"or i64 {f.emit(f'shl i64 {high}, {DIGIT_BITS}')}, {_digit(f, target, 0)}")
+    arrivals = [(f.emit(f"mul i64 {sign}, {magnitude}"), f.label)]
+    f.jump(done)
+    f.start(slow)
+    arrivals.append((f.call("int_value", target), slow))
+    f.jump(done)
+    f.start(done)
+    value = f.phi(arrivals)
+    return value, f.compare("ne", value, -(2**63))
+
+
+def put_number(f: Function, address: str, raw: str, is_float: bool, box: str | None, sure_box: bool) -> str:
+    """The heap's `put`, over an object that is inert and not null."""
+    old, done, replace = f.load(address, 0), f.fresh(), f.fresh()
+    results, replacements = [], []
+    if box:
+        replacements.append((box, f.label))
+        if sure_box:
+            f.jump(replace)
+        else:
+            f.only_if(f.compare("eq", box, 0), replace)
+    if not sure_box:
+        slow = f.fresh()
+        if not is_float:
+            cached = f.emit(f"add i64 {f.module.symbol('small_ints')}, {f.emit(f'mul i64 {raw}, {INT_OBJECT_SIZE}')}")
+            replacements.append((cached, f.label))
+            rank = f.emit(f"sub i64 {raw}, {SMALLEST_CACHED_INT}")
+            f.only_if(f.compare("ugt", rank, LARGEST_CACHED_INT - SMALLEST_CACHED_INT), replace)
+            f.only_if(f.compare("ult", raw, 2**DIGIT_BITS), slow, f.module.weights(90))
+        f.only_if(f.compare("eq", field(f, old, L.refcount), 1), slow, f.module.weights(97))
+        f.only_if(has_type(f, old, "PyFloat_Type" if is_float else "PyLong_Type"), slow, LIKELY)
+        if is_float:
+            f.lines.append(f"store double {raw}, ptr {f.pointer(old, L.float_value.offset)}")
+        else:
+            f.store(old, L.int_size.offset, "8" if TAGGED_INT_SIZE else "1")
+            f.store(old, L.int_digits.offset, raw, 4)
+        results.append((old, f.label))
+        f.jump(done)
+        f.start(slow)
+        word = f.emit(f"bitcast double {raw} to i64") if is_float else raw
+        results.append((f.call("put_float" if is_float else "put_int", address, word, "0", "0"), slow))
+        f.jump(done)
+    if replacements:
+        f.start(replace)
+        new = f.phi(replacements)
+        incref(f, new)
+        f.store(address, 0, new)
+        decref(f, old, may_be_null=False)
+        results.append((new, f.label))
+        f.jump(done)
+    f.start(done)
+    return f.phi(results)

@@ -1,0 +1,173 @@
+"""Between items and real objects: log guards and unboxing one way, allocation the other."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from wager.compiler.frontend.builder import Builder
+from wager.compiler.frontend.routines import ADOPT, BOX_EITHER, COUNTED, MAKERS
+from wager.compiler.frontend.values import (
+    BOOL_TYPE,
+    FLOAT_TYPE,
+    INT_TYPE,
+    MODULE_TYPE,
+    NONE_TYPE,
+    NUMBER_TYPES,
+    Boxed,
+    Item,
+    Number,
+    Virtual,
+)
+from wager.compiler.ir.graph import Value
+from wager.compiler.ir.rules import INERT_TYPES
+from wager.compiler.ir.types import FIXED, INT_MAX, KEPT, OBJECT, SOLID
+from wager.cpython.layout import DIGIT_BITS, L
+from wager.snapshot.request import Constant
+from wager.snapshot.shared import SAW_BIG, SAW_MEDIUM
+
+_KINDS = {
+    frozenset([INT_TYPE]): "int",
+    frozenset([FLOAT_TYPE]): "float",
+    frozenset([BOOL_TYPE]): "bool",
+    frozenset([INT_TYPE, FLOAT_TYPE]): "either",
+}
+EXACT_IN_DOUBLE = 2**53
+
+
+def constant(b: Builder, source: Constant) -> Item:
+    if source.type == NONE_TYPE:
+        return b.none
+    if source.type == BOOL_TYPE:
+        return b.boolean(source.value)
+    box = b.symbol(source.symbol, OBJECT if source.type in INERT_TYPES else SOLID)
+    if source.type == FLOAT_TYPE or (source.type == INT_TYPE and source.value is not None and abs(source.value) <= INT_MAX):
+        return Number("float" if source.type == FLOAT_TYPE else "int", b.const(source.value), box)
+    return Boxed(box, source.type, source)
+
+
+def expected_type(b: Builder, depth: int) -> str | None:
+    """The built-in type of a stack entry, known or logged. Nothing is checked until `as_type` is asked for it."""
+    item = b.peek(depth)
+    if item.type or not isinstance(item, Boxed):
+        return item.type
+    types = b.seen_types(depth)
+    return types[0].symbol if len(types) == 1 and not types[0].version else None
+
+
+def as_type(b: Builder, item: Item, symbol: str, reason: str = "type") -> Value:
+    """The real object, guarded to be of a built-in type."""
+    item = b.state.latest(item)
+    if item.type == symbol:
+        return to_object(b, item)
+    value = b.emit("guard_bound", to_object(b, item), bet=reason)
+    value = b.emit("guard_type", value, imm=symbol, result=OBJECT if symbol in INERT_TYPES else SOLID, bet=reason)
+    if isinstance(item, Boxed) and symbol != MODULE_TYPE:
+        b.state.substitute(item, replace(item, value=value, type=symbol))
+    return value
+
+
+def expected_kind(b: Builder, depth: int) -> str | None:
+    """The kind of number that a stack entry is, or can be bet to be."""
+    item = b.peek(depth)
+    if isinstance(item, Number):
+        return None if item.kind == "char" else item.kind
+    if not isinstance(item, Boxed) or item.constant or b.feedback(depth).flags & SAW_BIG or b.losses("size") > 2:
+        return None
+    return _KINDS.get(frozenset([item.type] if item.type else [facts.symbol for facts in b.seen_types(depth)]))
+
+
+def number_at(b: Builder, depth: int) -> Number:
+    kind = expected_kind(b, depth)
+    assert kind
+    return unbox(b, b.peek(depth), kind, bool(b.feedback(depth).flags & SAW_MEDIUM or b.losses("size")))
+
+
+def unbox(b: Builder, item: Item, kind: str, wide: bool, reason: str | None = None) -> Number:
+    item = b.state.latest(item)
+    if isinstance(item, Number):
+        return item
+    if kind == "either":
+        box = b.emit("guard_bound", to_object(b, item), bet=reason or "type")
+        raw = b.emit("unbox_either", box, bet=reason or "type")
+        number = Number(kind, raw, box, b.compare("==", b.load(box, L.type), b.symbol(INT_TYPE)))
+    else:
+        box = as_type(b, item, NUMBER_TYPES[kind], reason or "type")
+        if kind == "int":
+            raw = b.emit("unbox_int", box, imm=63 if wide else DIGIT_BITS, bet=reason or "size")
+        elif kind == "float":
+            raw = b.emit("unbox_float", box)
+        else:
+            raw = b.compare("==", box, b.symbol("_Py_TrueStruct", OBJECT))
+        number = Number(kind, raw, box)
+    b.state.substitute(b.state.latest(item), number)
+    return number
+
+
+def exact_float(b: Builder, raw: Value, reason: str = "range") -> Value:
+    """An int as a double, guarded to lose nothing."""
+    b.guard(b.compare("u<", b.emit("add", raw, b.const(EXACT_IN_DOUBLE)), 2 * EXACT_IN_DOUBLE), reason)
+    return b.emit("to_float", raw)
+
+
+def as_either(b: Builder, number: Number, reason: str = "range") -> Number:
+    if number.kind == "either":
+        return number
+    raw = number.raw if number.kind == "float" else exact_float(b, number.raw, reason)
+    return Number("either", raw, number.box, b.const(number.kind == "int"))
+
+
+def singleton(b: Builder, number: Number) -> Value:
+    if number.box is not b.graph.null:
+        return number.box
+    if number.kind == "bool":
+        return b.select(number.raw, b.symbol("_Py_TrueStruct", OBJECT), b.symbol("_Py_FalseStruct", OBJECT))
+    return b.load_ref(b.emit("element", b.symbol("characters"), number.raw, imm=8), 0, KEPT)
+
+
+def to_object(b: Builder, item: Item) -> Value:
+    """The real object, made now if need be. There is one box for one value."""
+    item = b.state.latest(item)
+    if isinstance(item, Boxed):
+        return item.value
+    if isinstance(item, Virtual):
+        maker = MAKERS[item.kind]
+        args = [
+            part.raw if letter == "i" and isinstance(part, Number) else to_object(b, part)
+            for letter, part in zip(maker.parameters[item.kind in COUNTED :], item.parts, strict=False)
+        ]
+        made = b.emit("call", *([b.const(len(args))] if item.kind in COUNTED else []), *args, imm=maker, result=SOLID)
+        b.state.substitute(b.state.latest(item), Boxed(made, item.type))
+        return made
+    if not item.needs_box:
+        return singleton(b, item)
+    if item.is_int:
+        box = b.call(BOX_EITHER, item.raw, b.emit("to_int", item.raw), item.is_int, item.box)
+    else:
+        box = b.emit("box", item.raw, item.box)
+    give_box(b, item, box)
+    return box
+
+
+def give_box(b: Builder, number: Number, box: Value) -> None:
+    b.state.substitute(number, replace(number, box=box, shared=False))
+    if number.shared:
+        for other in dict.fromkeys(b.state.items()):
+            if isinstance(other, Number) and other.shared and other.kind == number.kind:
+                b.state.substitute(other, replace(other, box=b.call(ADOPT, other.raw, other.box, number.raw, box)))
+
+
+def share(b: Builder, number: Number) -> None:
+    """This number is about to be known by two names that the builder cannot tell to be one."""
+    if not number.needs_box or number.shared:
+        return
+    if number.kind == "either" or (number.kind == "float" and b.losses("nan")):
+        to_object(b, number)
+        return
+    if number.kind == "float":
+        # Equal numbers may safely be one object, except for NaNs.
+        b.guard(b.emit("fcmp", number.raw, number.raw, imm="=="), "nan")
+    b.state.substitute(number, replace(number, shared=True))
+
+
+def tuple_item(b: Builder, source: Value, index: int) -> Boxed:
+    return b.borrow(source, L.tuple_items.offset + 8 * index, FIXED)

@@ -1,0 +1,147 @@
+"""The rule for frames: they are true whenever foreign code can run, and a destructor is foreign code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from wager.compiler.frontend.boxing import to_object
+from wager.compiler.frontend.builder import Builder, Declined
+from wager.compiler.frontend.resume import capture
+from wager.compiler.frontend.routines import AFTER_CALL, SETTLE
+from wager.compiler.frontend.state import Frame
+from wager.compiler.frontend.values import Boxed, Item, object_root
+from wager.compiler.frontend.variables import flush, let_go, link_frames
+from wager.compiler.ir.graph import Value
+from wager.compiler.ir.ops import OPS
+from wager.compiler.ir.types import INT, MAYBE, OBJECT, VOID, Routine
+from wager.cpython.bytecode import release_order
+from wager.cpython.layout import L
+from wager.snapshot.shared import G
+
+_LEVELS = ("shared", "plain", "foreign")
+
+
+def complete(b: Builder, consumed: int, *results: Item) -> None:
+    """Replace the instruction's operands by its results."""
+    operands = b.stack[len(b.stack) - consumed :]
+    b.stack[len(b.stack) - consumed :] = map(b.state.latest, results)
+    for index in release_order(b.instruction.op, consumed):
+        let_go(b, operands[index])
+
+
+def show_position(b: Builder, frame: Frame) -> None:
+    position = frame.instruction.position
+    if b.state.positions.get(frame.depth) != position:
+        b.state.positions[frame.depth] = position
+        address = b.emit("add", b.symbol(frame.bytecode.code.symbol), b.const(L.code_units.offset + 2 * position))
+        b.store(frame.address, L.frame_position, address, "position")
+
+
+def make_frames_true(b: Builder) -> None:
+    link_frames(b, len(b.frames))
+    for key in list(b.state.homes):
+        flush(b, key)
+    for frame in b.frames:
+        show_position(b, frame)
+    b.store(b.symbol("shared"), G.running, b.const(0), "running")
+    # Foreign code may change any variable, even a local.
+    b.state.homes.clear()
+    b.state.safe.clear()
+
+
+def check_unwatched(b: Builder) -> None:
+    b.guard(b.compare("!=", b.call(SETTLE, b.thread), 0), "tracer")
+
+
+def _prune_dying(b: Builder) -> None:
+    """Only the last of the state's references to an object, and one that nothing else is known to hold, is dropped."""
+    if b.dying:
+        held = {object_root(item) for item in b.state.items()} | b.state.safe
+        b.dying = [value for index, value in enumerate(b.dying) if value not in held and value not in b.dying[index + 1 :]]
+
+
+def drop_now(b: Builder) -> None:
+    """Drop what is dying, while the frames are true."""
+    _prune_dying(b)
+    for value in b.dying:
+        b.emit("drop", value, imm="foreign")
+    b.dying = []
+
+
+def drop_dying(b: Builder) -> None:
+    """Drop what a finished instruction has let go of."""
+    level, b.drop_level = b.drop_level, "plain"
+    everything = list(b.dying)
+    _prune_dying(b)
+    if not b.dying:
+        return
+    level = _LEVELS[min(_LEVELS.index(level) + b.losses("release"), 2)]
+    if level != "shared":
+        # What was safe may be freed along with what is not.
+        b.state.safe.clear()
+        b.dying = everything
+        _prune_dying(b)
+    if level == "foreign":
+        make_frames_true(b)
+        drop_now(b)
+        check_unwatched(b)
+    while b.dying:
+        b.state.resume = None
+        b.emit("drop", b.dying[0], imm=level, bet="release")
+        b.state.resume = None
+        del b.dying[0]
+
+
+def exit_if_raised(b: Builder, succeeded: Value, result: Value | None = None) -> Value:
+    """Gives `result`, now known not to be null."""
+    root = b.frames[0]
+    if root.bytecode.is_protected(b.snapshot.entry) and not root.bytecode.is_protected(root.instruction.position):
+        raise Declined("part of the loop is outside the `try` that holds its start")
+    if result is None:
+        value = b.graph.new_value(OPS["guard"], VOID, [succeeded])
+    else:
+        value = b.graph.new_value(OPS["guard_bound"], OBJECT, [result])
+    b.attach_exit(value, "exception", capture(b, raising=True))
+    assert value.bet
+    value.bet, value.block = value.bet._replace(may_hoist=False), b.state.block
+    value.block.body.append(value)
+    return value
+
+
+def call_foreign(b: Builder, routine: Routine, args: Sequence[Item | Value], consumed: int, polls: bool = False) -> Value:
+    """Call, drop the top `consumed` entries, and raise if the call failed: with null, or a negative int."""
+    values = [arg if isinstance(arg, Value) else to_object(b, arg) for arg in args]
+    make_frames_true(b)
+    drop_now(b)
+    result = b.call(routine, *values)
+    complete(b, consumed)
+    if routine.parameters.endswith("+"):
+        b.dying = []
+    drop_now(b)
+    if polls:
+        result = b.call(AFTER_CALL, b.thread, result)
+    if routine.signature.endswith("M"):
+        return exit_if_raised(b, b.graph.true, result)
+    if routine.result is INT:
+        exit_if_raised(b, b.compare(">=", result, 0))
+    return result
+
+
+def resume_after_foreign(b: Builder, *results: Item, offset: int | None = None) -> None:
+    b.stack.extend(results)
+    b.frame.offset = b.instruction.next if offset is None else offset
+    drop_now(b)
+    check_unwatched(b)
+
+
+def generic(
+    b: Builder,
+    routine: Routine,
+    args: Sequence[Item | Value],
+    consumed: int,
+    result: Callable[[Value], Item] = Boxed,
+    polls: bool = False,
+) -> None:
+    """A whole instruction as one call of CPython's own operation."""
+    value = call_foreign(b, routine, args, consumed, polls)
+    resume_after_foreign(b, *([result(value)] if routine.result is MAYBE or result is not Boxed else []))

@@ -1,0 +1,211 @@
+"""Instructions that have no fast path, as calls of CPython's own operations."""
+
+from __future__ import annotations
+
+from wager.compiler.frontend.boxing import to_object
+from wager.compiler.frontend.builder import Builder, handles
+from wager.compiler.frontend.control import unsupported
+from wager.compiler.frontend.effects import call_foreign, complete, generic, resume_after_foreign
+from wager.compiler.frontend.routines import DICT_SET_ITEM, foreign, harmless, pure
+from wager.compiler.frontend.sequences import take_objects
+from wager.compiler.frontend.values import DICT_TYPE, FUNCTION_TYPE, SET_TYPE, STR_TYPE, TUPLE_TYPE, Boxed, Item
+from wager.compiler.frontend.variables import publish
+from wager.compiler.ir.graph import Value
+from wager.compiler.ir.types import KEYS, OBJECT, SOLID, TYPES, Place
+from wager.cpython.bytecode import callable_and_self, plain_call_pair
+from wager.cpython.layout import MAPPING_FLAG, SEQUENCE_FLAG, L
+
+_CONTAINS, _LENGTH = foreign("PySequence_Contains", "oo>j"), foreign("PyObject_Size", "o>i")
+_BUILD_SET, _BUILD_MAP = foreign("build_set", "*>M"), foreign("build_map", "o*>M")
+_MAKE_DICT, _TO_TUPLE = harmless("make_dict", ">O"), foreign("PyList_AsTuple", "o>M")
+_SET_ADD = foreign("PySet_Add", "oo>j")
+_EXTEND, _SET_UPDATE = foreign("_PyList_Extend", "oo>M"), foreign("_PySet_Update", "oo>j")
+_DICT_UPDATE, _CALL_STAR = foreign("PyDict_Update", "oo>j"), foreign("call_star", "ooo>M")
+_FORMAT, _JOIN = foreign("format_value", "oio>M"), foreign("join_text", "*>M")
+_CONVERT = foreign("convert_value", "oi>M")
+_MAKE_FUNCTION = harmless("make_function", "oi>O")
+_IS_ITERABLE, _HAS_SPECIAL = pure("is_iterable", "o>i", TYPES), pure("has_context_methods", "o>i", TYPES)
+_SPECIAL, _ENTER = foreign("context_method", "oi>M"), foreign("PyObject_CallNoArgs", "o>M")
+_SUPER = foreign("super_attribute", "oooo>M")
+_IMPORT, _IMPORT_FROM = foreign("import_name", "iooo>M"), harmless("module_attribute", "oo>M")
+
+
+def _top(b: Builder, count: int) -> list[Item]:
+    return b.stack[len(b.stack) - count :]
+
+
+def _usual(b: Builder, condition: Value) -> None:
+    """The unusual case is an error that only the interpreter can word."""
+    if b.frame.bytecode.code.failures.get((b.instruction.start, "shape")):
+        unsupported(b, None)
+    b.guard(condition, "shape")
+
+
+def _iterable(b: Builder, depth: int) -> Value:
+    source = to_object(b, b.peek(depth))
+    _usual(b, b.compare("!=", b.call(_IS_ITERABLE, source), 0))
+    return source
+
+
+def _is_dict(b: Builder, value: Value) -> Value:
+    return b.compare("==", b.load(value, L.type, TYPES), b.symbol(DICT_TYPE))
+
+
+@handles("contains")
+def contains(b: Builder, inverted: bool) -> None:
+    generic(b, _CONTAINS, [b.peek(0), b.peek(1)], 2, lambda found: b.boolean(b.compare("==" if inverted else "!=", found, 0)))
+
+
+@handles("get_len")
+def get_len(b: Builder, arg: None) -> None:
+    generic(b, _LENGTH, [b.peek()], 0, b.integer)
+
+
+@handles("match_sequence match_mapping")
+def match_kind(b: Builder, arg: None) -> None:
+    flags = b.load(b.load(to_object(b, b.peek()), L.type, TYPES), L.type_flags, TYPES)
+    flag = SEQUENCE_FLAG if b.instruction.op == "match_sequence" else MAPPING_FLAG
+    b.stack.append(b.boolean(b.compare("!=", b.emit("and", flags, b.const(flag)), 0)))
+
+
+@handles("build_set")
+def build_set(b: Builder, count: int) -> None:
+    generic(b, _BUILD_SET, _top(b, count), count, lambda made: Boxed(made, SET_TYPE))
+
+
+@handles("build_map")
+def build_map(b: Builder, count: int) -> None:
+    if count:
+        generic(b, _BUILD_MAP, [b.null, *_top(b, 2 * count)], 2 * count, lambda made: Boxed(made, DICT_TYPE))
+    else:
+        b.stack.append(Boxed(b.emit("call", imm=_MAKE_DICT, result=SOLID), DICT_TYPE))
+
+
+@handles("build_const_key_map")
+def build_const_key_map(b: Builder, count: int) -> None:
+    generic(b, _BUILD_MAP, [b.peek(), *_top(b, count + 1)[:-1]], count + 1, lambda made: Boxed(made, DICT_TYPE))
+
+
+@handles("set_add")
+def set_add(b: Builder, depth: int) -> None:
+    generic(b, _SET_ADD, [b.peek(depth), b.peek()], 1)
+
+
+@handles("map_add")
+def map_add(b: Builder, depth: int) -> None:
+    generic(b, DICT_SET_ITEM, [b.peek(depth + 1), b.peek(1), b.peek(0)], 2)
+
+
+@handles("list_extend")
+def list_extend(b: Builder, depth: int) -> None:
+    call_foreign(b, _EXTEND, [b.peek(depth), _iterable(b, 0)], 1)
+    resume_after_foreign(b)
+
+
+@handles("set_update")
+def set_update(b: Builder, depth: int) -> None:
+    generic(b, _SET_UPDATE, [b.peek(depth), b.peek()], 1)
+
+
+@handles("dict_update dict_merge")
+def dict_update(b: Builder, depth: int) -> None:
+    target, source = to_object(b, b.peek(depth)), to_object(b, b.peek())
+    _usual(b, _is_dict(b, source))
+    if b.instruction.op == "dict_merge":
+        _usual(b, b.compare("==", b.load(target, L.dict_size, KEYS), 0))
+    generic(b, _DICT_UPDATE, [target, source], 1)
+
+
+@handles("list_to_tuple")
+def list_to_tuple(b: Builder, arg: None) -> None:
+    generic(b, _TO_TUPLE, [b.peek()], 1, lambda made: Boxed(made, TUPLE_TYPE))
+
+
+@handles("call_star")
+def call_star(b: Builder, has_keywords: bool) -> None:
+    """The keywords, if any, are a dict that has just been built."""
+    count = 3 + has_keywords
+    args = _iterable(b, int(has_keywords))
+    function, _ = callable_and_self(_top(b, count)[:2], b.null)
+    generic(b, _CALL_STAR, [function, args, b.peek() if has_keywords else b.null], count, polls=True)
+
+
+@handles("convert")
+def convert(b: Builder, conversion: int) -> None:
+    generic(b, _CONVERT, [b.peek(), b.const(conversion)], 1)
+
+
+@handles("format")
+def format_value(b: Builder, arg: tuple[int, bool]) -> None:
+    conversion, has_spec = arg
+    generic(b, _FORMAT, [b.peek(has_spec), b.const(conversion), b.peek() if has_spec else b.null], 1 + has_spec)
+
+
+@handles("build_string")
+def build_string(b: Builder, count: int) -> None:
+    generic(b, _JOIN, _top(b, count), count, lambda made: Boxed(made, STR_TYPE))
+
+
+_FUNCTION_PARTS = {8: L.function_closure, 4: L.function_annotations, 2: L.function_kwdefaults, 1: L.function_defaults}
+
+
+def _set_part(b: Builder, function: Value, flag: int) -> None:
+    (part,) = take_objects(b, 1)
+    b.emit("init", function, part, imm=Place(_FUNCTION_PARTS[flag].offset, 8, "new function"))
+
+
+@handles("make_function")
+def make_function(b: Builder, flags: int) -> None:
+    function = b.emit("call", *take_objects(b, 1), b.frame.globals, imm=_MAKE_FUNCTION, result=SOLID)
+    for flag in _FUNCTION_PARTS:
+        if flags & flag:
+            _set_part(b, function, flag)
+    b.stack.append(Boxed(function, FUNCTION_TYPE))
+
+
+@handles("set_function_attribute")
+def set_function_attribute(b: Builder, flag: int) -> None:
+    function = b.stack.pop()
+    _set_part(b, to_object(b, function), flag)
+    b.stack.append(function)
+
+
+@handles("load_special")
+def load_special(b: Builder, is_exit: int) -> None:
+    manager = to_object(b, b.peek())
+    _usual(b, b.compare("!=", b.call(_HAS_SPECIAL, manager), 0))
+    method = call_foreign(b, _SPECIAL, [manager, b.const(is_exit)], 1)
+    resume_after_foreign(b, *plain_call_pair(Boxed(method), b.null))
+
+
+@handles("before_with")
+def before_with(b: Builder, arg: None) -> None:
+    manager = to_object(b, b.peek())
+    _usual(b, b.compare("!=", b.call(_HAS_SPECIAL, manager), 0))
+    b.stack.append(Boxed(call_foreign(b, _SPECIAL, [manager, b.const(0)], 0)))
+    leaving = Boxed(call_foreign(b, _SPECIAL, [manager, b.const(1)], 0))
+    entering = b.stack.pop()
+    complete(b, 1, leaving, entering)
+    generic(b, _ENTER, [entering], 1)
+
+
+@handles("load_super")
+def load_super(b: Builder, arg: tuple[int, bool, bool]) -> None:
+    index, for_call, _ = arg
+    _usual(b, b.compare("==", to_object(b, b.peek(2)), b.symbol("PySuper_Type", SOLID)))
+    found = Boxed(call_foreign(b, _SUPER, [*_top(b, 3), b.symbol(b.name(index).symbol, OBJECT)], 3))
+    resume_after_foreign(b, *(plain_call_pair(found, b.null) if for_call else [found]))
+
+
+@handles("import_name")
+def import_name(b: Builder, index: int) -> None:
+    generic(b, _IMPORT, [b.frame.address, b.symbol(b.name(index).symbol, OBJECT), b.peek(0), b.peek(1)], 2)
+
+
+@handles("import_from")
+def import_from(b: Builder, index: int) -> None:
+    name = b.name(index)
+    publish(b, name.value)
+    found = b.call(_IMPORT_FROM, to_object(b, b.peek()), b.symbol(name.symbol, OBJECT))
+    _usual(b, b.compare("!=", found, b.graph.null))
+    b.stack.append(Boxed(b.emit("bound", found)))

@@ -1,0 +1,206 @@
+"""`for` loops. The iterators of ranges and sequences, and `enumerate` and `zip` over those, are never made."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from wager.compiler.frontend.boxing import as_type, expected_type, to_object, unbox
+from wager.compiler.frontend.builder import Builder, handles
+from wager.compiler.frontend.control import fork
+from wager.compiler.frontend.effects import call_foreign, complete, exit_if_raised, generic, resume_after_foreign
+from wager.compiler.frontend.numbers import as_int
+from wager.compiler.frontend.routines import foreign, harmless
+from wager.compiler.frontend.sequences import item_at, length_of, readable
+from wager.compiler.frontend.values import LIST_TYPE, RANGE_TYPE, STR_TYPE, TUPLE_TYPE, Boxed, Item, Number, Virtual, within
+from wager.compiler.ir.graph import Value
+from wager.compiler.ir.types import FIXED, MAYBE, SLOTS
+from wager.cpython.layout import ASCII_ITERATOR, INDEXED_COUNTER, L
+from wager.snapshot.request import TypeFacts
+from wager.snapshot.shared import G
+
+_GET_ITER, _NEXT = foreign("PyObject_GetIter", "o>M"), foreign("next_item", "o>m")
+_ITERATORS = "iterators"
+_TRIM_STACK = harmless("trim_stack", "ii>v", SLOTS + ":stack", _ITERATORS)
+_COUNTER_TYPE, _ENUMERATE_TYPE, _ZIP_TYPE = "PyRangeIter_Type", "PyEnum_Type", "PyZip_Type"
+_CURSOR_TYPES = {"PyListIter_Type": LIST_TYPE, "PyTupleIter_Type": TUPLE_TYPE, ASCII_ITERATOR: STR_TYPE}
+_LIMIT = 2**61
+"""Ranges inside this can be stepped past their end without overflow."""
+
+
+def bounded(b: Builder, raw: Value) -> Number:
+    inside = b.emit("and", b.compare(">", raw, -_LIMIT), b.compare("<", raw, _LIMIT))
+    b.guard(inside, "range")
+    return b.integer(raw)
+
+
+def _counter(b: Builder, start: Value, stop: Value, step: Value) -> Virtual:
+    if step.constant in (1, -1):
+        return Virtual("counter", (b.integer(start), b.integer(stop), b.integer(step)))
+    return Virtual("counter", (bounded(b, start), bounded(b, stop), bounded(b, step)))
+
+
+def can_iterate(b: Builder, depth: int) -> bool:
+    item = b.peek(depth)
+    if isinstance(item, Virtual) and item.kind in ("counter", "cursor", "enumerate", "zip"):
+        return True
+    kind = expected_type(b, depth)
+    return kind in (RANGE_TYPE, *_CURSOR_TYPES.values()) and not (b.losses("range") or b.losses("shape"))
+
+
+def iterator_over(b: Builder, depth: int) -> Virtual:
+    item, kind = b.peek(depth), expected_type(b, depth)
+    if isinstance(item, Virtual) and item.kind == "range":
+        return _counter(b, *(as_int(b, part) for part in item.parts if isinstance(part, Number)))
+    if isinstance(item, Virtual) and item.kind != "tuple":
+        return item
+    assert kind
+    if kind == RANGE_TYPE:
+        span = as_type(b, item, kind)
+        bounds = [b.borrow(span, field.offset, FIXED) for field in (L.range_start, L.range_stop, L.range_step)]
+        return _counter(b, *(unbox(b, bound, "int", wide=True, reason="range").raw for bound in bounds))
+    return Virtual("cursor", (Boxed(readable(b, item, kind), kind), b.integer(0)))
+
+
+@handles("get_iter")
+def get_iter(b: Builder, arg: None) -> None:
+    if can_iterate(b, 0):
+        complete(b, 1, iterator_over(b, 0))
+    else:
+        generic(b, _GET_ITER, [b.peek()], 1)
+
+
+def _is_unpackable(facts: TypeFacts) -> bool:
+    if facts.symbol in (_ENUMERATE_TYPE, _ZIP_TYPE):
+        return bool(facts.sources) and all(map(_is_unpackable, facts.sources or ()))
+    return facts.symbol in (_COUNTER_TYPE, *_CURSOR_TYPES)
+
+
+def can_unpack_iterator(b: Builder) -> bool:
+    """Whether to bet that the iterator of a loop that is already running can be taken apart."""
+    seen = b.seen_types(0)
+    return len(seen) == 1 and _is_unpackable(seen[0]) and not b.losses("iterator") and not b.losses("range")
+
+
+def take_iterator(b: Builder) -> None:
+    iterator = b.peek()
+    assert isinstance(iterator, Boxed)
+    parts = _unpacked(b, iterator.value, b.seen_types(0)[0])
+    b.state.kept -= 1
+    b.kept_on_entry -= 1
+    b.call(_TRIM_STACK, b.frame.address, b.const(b.state.kept))
+    b.stack[-1] = parts
+
+
+def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
+    real = as_type(b, Boxed(real), facts.symbol, "iterator")
+    b.guard(b.compare("==", b.load(real, L.refcount, _ITERATORS), 1), "iterator")
+    if facts.symbol == _COUNTER_TYPE:
+        start, step, left = (b.load(real, field, _ITERATORS) for field in (L.counter_next, L.counter_step, L.counter_left))
+        if facts.step is not None and not b.losses("value"):
+            b.guard(b.compare("==", step, facts.step), "value")
+            step = b.const(facts.step)
+        stop = b.emit("add_checked", start, b.emit("mul_checked", left, step, bet="range"), bet="range")
+        if INDEXED_COUNTER:
+            start = b.emit("add", start, b.emit("mul", b.load(real, L.counter_index, _ITERATORS), step))
+        return _counter(b, start, stop, step)
+    if facts.symbol in _CURSOR_TYPES:
+        kind = _CURSOR_TYPES[facts.symbol]
+        sequence = b.emit("guard_bound", b.load_ref(real, L.iterator_sequence.offset, _ITERATORS, MAYBE), bet="iterator")
+        index = b.load(real, L.iterator_index, _ITERATORS)
+        b.guard(b.compare(">=", index, 0), "iterator")
+        return Virtual("cursor", (Boxed(as_type(b, Boxed(sequence), kind, "iterator"), kind), b.integer(index)))
+    assert facts.sources
+    if facts.symbol == _ENUMERATE_TYPE:
+        source = _unpacked(b, b.load_ref(real, L.enumerate_source.offset, _ITERATORS), facts.sources[0])
+        return Virtual("enumerate", (source, bounded(b, b.load(real, L.enumerate_index, _ITERATORS))))
+    sources = b.load_ref(real, L.zip_sources.offset, _ITERATORS)
+    usual = b.emit("and", b.compare("==", b.load(real, L.zip_strict), 0), b.compare("==", b.load(sources, L.size), len(facts.sources)))
+    sources = b.checked(sources, usual, "iterator")
+    parts = [b.load_ref(sources, L.tuple_items.offset + 8 * index, _ITERATORS) for index in range(len(facts.sources))]
+    return Virtual("zip", tuple(_unpacked(b, part, inner) for part, inner in zip(parts, facts.sources, strict=True)))
+
+
+def _raws(iterator: Virtual) -> list[Value]:
+    return [part.raw for part in iterator.parts if isinstance(part, Number)]
+
+
+def _sequence(iterator: Virtual) -> tuple[Value, str]:
+    sequence = iterator.parts[0]
+    assert isinstance(sequence, Boxed) and sequence.type
+    return sequence.value, sequence.type
+
+
+def _sources(iterator: Virtual) -> list[Virtual]:
+    return [part for part in iterator.parts if isinstance(part, Virtual)]
+
+
+def _is_steppable(item: Item) -> bool:
+    """Something else may have got hold of a source, and made it real."""
+    if not isinstance(item, Virtual):
+        return False
+    sources = {"zip": item.parts, "enumerate": item.parts[:1]}.get(item.kind, ())
+    return all(map(_is_steppable, sources)) and len(set(sources)) == len(sources)
+
+
+def _has_next(b: Builder, iterator: Virtual) -> Value:
+    if iterator.kind == "counter":
+        value, stop, step = _raws(iterator)
+        return b.select(b.compare(">", step, 0), b.compare("<", value, stop), b.compare(">", value, stop))
+    if iterator.kind == "cursor":
+        return b.compare("<", _raws(iterator)[0], length_of(b, *_sequence(iterator)))
+    more = b.graph.true
+    for source in _sources(iterator):
+        more = b.emit("and", more, _has_next(b, source))
+    return more
+
+
+def _advance(b: Builder, iterator: Virtual) -> Item:
+    """The next item. The iterator is replaced wherever it is."""
+    if iterator.kind == "zip":
+        return Virtual("tuple", tuple(_advance(b, source) for source in _sources(iterator)))
+    place = 0 if iterator.kind == "counter" else 1
+    position = _raws(iterator)[0]
+    if iterator.kind == "counter":
+        item: Item = b.integer(position)
+    elif iterator.kind == "cursor":
+        item = item_at(b, *_sequence(iterator), b.emit("assume", position))
+    else:
+        item = Virtual("tuple", (b.integer(position), _advance(b, _sources(iterator)[0])))
+    current = b.state.latest(iterator)
+    assert isinstance(current, Virtual)
+    following = b.integer(b.emit("add", position, _raws(iterator)[2] if iterator.kind == "counter" else b.const(1)))
+    b.state.substitute(current, replace(current, parts=(*current.parts[:place], following, *current.parts[place + 1 :])))
+    return item
+
+
+@handles("for_iter")
+def for_iter(b: Builder, pops: bool) -> None:
+    iterator = b.peek()
+
+    def finish() -> None:
+        if pops and len(b.stack) == b.state.kept:
+            b.stack.pop()
+            b.state.kept -= 1
+        elif pops:
+            complete(b, 1)
+
+    if isinstance(iterator, Virtual) and _is_steppable(iterator) and _is_private(b, iterator):
+        fork(b, b.negate(_has_next(b, iterator)), finish, lambda: b.stack.append(_advance(b, iterator)))
+    item = call_foreign(b, _NEXT, [b.emit("bound", to_object(b, iterator))], 0)
+    assert b.instruction.target is not None
+    target = b.instruction.target
+
+    def spent() -> None:
+        exit_if_raised(b, b.compare("==", b.load(b.symbol("shared"), G.second, "second"), 0))
+        finish()
+        resume_after_foreign(b, offset=target)
+
+    fork(b, b.compare("==", item, b.graph.null), spent, lambda: resume_after_foreign(b, Boxed(b.emit("bound", b.emit("assume", item)))))
+
+
+def _is_private(b: Builder, iterator: Virtual) -> bool:
+    """A spent iterator stays spent, so one that can be used again must be real. A comprehension's `.0` cannot be."""
+    slots = [frame.bytecode.code.slots for frame in b.frames]
+    visible = [home.item for (depth, index), home in b.state.homes.items() if not isinstance(index, int) or slots[depth][index] != ".0"]
+    others = {part for item in visible + b.stack[:-1] for part in within(item)}
+    return not any(isinstance(part, Virtual) and part in others for part in within(iterator))

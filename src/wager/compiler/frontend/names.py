@@ -1,0 +1,151 @@
+"""Instructions on locals, globals and cells."""
+
+from __future__ import annotations
+
+from wager.compiler.frontend.boxing import expected_kind, number_at, to_object, tuple_item
+from wager.compiler.frontend.builder import Builder, handles
+from wager.compiler.frontend.control import unsupported
+from wager.compiler.frontend.effects import generic
+from wager.compiler.frontend.heap import store_in
+from wager.compiler.frontend.routines import DICT_SET_ITEM, WRITABLE_CELL, harmless
+from wager.compiler.frontend.state import GLOBAL, Home
+from wager.compiler.frontend.values import Boxed, Item
+from wager.compiler.frontend.variables import can_defer, global_cell, location, publish, read, write
+from wager.compiler.ir.graph import Value
+from wager.compiler.ir.types import CELLS, FIXED, MAYBE, NAMED, OBJECT, SOLID, Place
+from wager.cpython.bytecode import plain_call_pair
+from wager.cpython.layout import L
+from wager.snapshot.shared import SAW_SOLE
+
+_MAKE_CELL = harmless("make_cell", "o>O")
+
+
+@handles("move")
+def move(b: Builder, arg: tuple[tuple[int, ...], tuple[int, ...]]) -> None:
+    stores, loads = arg
+    depth = b.frame.depth
+    for place in range(len(stores)):
+        if depth < b.state.linked and expected_kind(b, place):
+            number_at(b, place)
+    deferred = [can_defer(b, (depth, index), b.peek(place)) for place, index in enumerate(stores)]
+    if stores and not any(b.feedback(len(stores) + place).flags & SAW_SOLE for place in range(len(stores))):
+        b.drop_level = "shared"
+    for index, defer in zip(stores, deferred, strict=True):
+        write(b, (depth, index), b.peek(), defer and not (len(set(stores)) < len(stores) and not all(deferred)))
+        b.stack.pop()
+    for index in loads:
+        item = read(b, (depth, index), checked=False)
+        if isinstance(item, Boxed) and item.value.type is MAYBE:
+            # The bytecode compiler has proved that it is bound.
+            b.state.substitute(item, Boxed(b.emit("bound", item.value)))
+        b.stack.append(b.state.latest(item))
+
+
+@handles("load_local")
+def load_local(b: Builder, index: int) -> None:
+    b.stack.append(read(b, (b.frame.depth, index)))
+
+
+@handles("take_local")
+def take_local(b: Builder, index: int) -> None:
+    key = b.frame.depth, index
+    b.stack.append(read(b, key, checked=False))
+    write(b, key, b.null, deferred=key[0] >= b.state.linked)
+
+
+@handles("delete_local")
+def delete_local(b: Builder, index: int) -> None:
+    key = b.frame.depth, index
+    read(b, key)
+    write(b, key, b.null, deferred=key[0] >= b.state.linked)
+
+
+def _global_name(b: Builder, index: int) -> str:
+    """Also checks, for a module's own code, that its names are its globals."""
+    name = b.name(index)
+    b.global_names[name.value] = b.symbol(name.symbol, OBJECT)
+    if b.instruction.op.endswith("_name"):
+        b.guard(b.compare("==", b.load(b.frame.address, L.frame_locals), b.frame.globals), "global")
+    text: str = name.value
+    return text
+
+
+def _shares_globals(b: Builder) -> bool:
+    return b.frame.globals is b.frames[0].globals
+
+
+def _read_global(b: Builder, name: str) -> Item:
+    if _shares_globals(b):
+        return read(b, (GLOBAL, name))
+    publish(b, name)
+    found = b.borrow(global_cell(b, b.frame.depth, name), 0, f"{NAMED}:{name}", MAYBE)
+    return Boxed(b.emit("guard_bound", found.value, bet="global"))
+
+
+@handles("load_name")
+def load_name(b: Builder, index: int) -> None:
+    load_global(b, (index, False))
+
+
+@handles("load_global")
+def load_global(b: Builder, arg: tuple[int, bool]) -> None:
+    index, for_call = arg
+    if 2 < b.frame.bytecode.code.failures.get((b.instruction.start, "global"), 0):
+        unsupported(b, "a lookup in an unusual namespace")
+    value = _read_global(b, _global_name(b, index))
+    b.stack.extend(plain_call_pair(value, b.null) if for_call else [value])
+
+
+@handles("store_global store_name")
+def store_global(b: Builder, index: int) -> None:
+    name = _global_name(b, index)
+    if b.losses("global") > 1:
+        generic(b, DICT_SET_ITEM, [b.frame.globals, b.global_names[name], b.peek()], 1)
+        return
+    if expected_kind(b, 0):
+        number_at(b, 0)
+    key = GLOBAL, name
+    if not _shares_globals(b):
+        publish(b, name)
+        cell, place = b.call(WRITABLE_CELL, b.frame.globals, b.global_names[name]), Place(0, 8, f"{NAMED}:{name}")
+        b.emit("guard_bound", b.emit("load_ref", cell, imm=place, result=MAYBE), bet="global")
+        store_in(b, cell, place, 0)
+    elif can_defer(b, key, b.peek()):
+        write(b, key, b.peek(), deferred=True)
+    else:
+        cell, place = location(b, key)
+        b.emit("guard_bound", b.emit("load_ref", cell, imm=place, result=MAYBE), bet="global")
+        write(b, key, b.peek(), deferred=False)
+    b.stack.pop()
+
+
+@handles("make_cell")
+def make_cell(b: Builder, index: int) -> None:
+    key = b.frame.depth, index
+    cell = b.emit("call", to_object(b, read(b, key, checked=False)), imm=_MAKE_CELL, result=SOLID)
+    write(b, key, Boxed(cell), deferred=key[0] >= b.state.linked)
+
+
+@handles("copy_free_vars")
+def copy_free_vars(b: Builder, count: int) -> None:
+    frame = b.frame
+    closure = b.load_ref(to_object(b, b.stack[frame.base - 1]), L.function_closure.offset, FIXED, SOLID)
+    first = len(frame.bytecode.code.slots) - count
+    for index in range(count):
+        b.state.homes[frame.depth, first + index] = Home(tuple_item(b, closure, index), b.graph.true)
+
+
+def _cell(b: Builder, index: int) -> Value:
+    return to_object(b, read(b, (b.frame.depth, index)))
+
+
+@handles("load_deref")
+def load_deref(b: Builder, index: int) -> None:
+    found = b.borrow(_cell(b, index), L.cell_value.offset, CELLS, MAYBE)
+    b.stack.append(Boxed(b.emit("guard_bound", found.value, bet="unbound")))
+
+
+@handles("store_deref")
+def store_deref(b: Builder, index: int) -> None:
+    store_in(b, _cell(b, index), Place(L.cell_value.offset, 8, CELLS), 0, may_be_empty=True)
+    b.stack.pop()

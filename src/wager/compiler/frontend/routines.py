@@ -1,0 +1,41 @@
+"""The C functions and stubs that more than one part of the frontend calls."""
+
+from wager.compiler.ir.types import KEYS, SLOTS, THREAD, Routine
+
+
+def foreign(name: str, signature: str) -> Routine:
+    """A routine that can run any code."""
+    return Routine(name, signature)
+
+
+def harmless(name: str, signature: str, *writes: str) -> Routine:
+    return Routine(name, signature, writes)
+
+
+def pure(name: str, signature: str, *reads: str) -> Routine:
+    return Routine(name, signature, (), reads, pure=True)
+
+
+SETTLE = harmless("settle", "i>i", "settled")
+AFTER_CALL = foreign("after_call", "is>M")
+PUSH_FRAME = harmless("push_frame", "ioo>i", THREAD, SLOTS + "+")
+GLOBAL_CELL = pure("global_cell", "iio>i", KEYS)
+WRITABLE_CELL = pure("writable_cell", "io>i", KEYS)
+ADOPT = harmless("adopt", "ioio>M")
+BOX_EITHER = harmless("box_either", "iiio>O")
+DICT_SET_ITEM = foreign("PyDict_SetItem", "ooo>j")
+NEW_TUPLE = harmless("new_tuple", "*>O")
+
+MAKERS = {
+    "tuple": harmless("make_tuple", "iooooo>O"),
+    "range": harmless("make_range", "ooo>O"),
+    "slice": harmless("make_slice", "ooo>O"),
+    "method": harmless("make_method", "oo>O"),
+    "counter": harmless("make_counter", "iii>O"),
+    "cursor": harmless("make_cursor", "oi>O"),
+    "enumerate": harmless("make_enumerate", "oi>O"),
+    "zip": harmless("make_zip", "iooo>O"),
+}
+"""For each kind of virtual object, the stub that makes it real. It is given a count first if the parts can vary."""
+COUNTED = {"tuple": 5, "zip": 3}
+"""The most parts that each of those can have."""

@@ -1,0 +1,102 @@
+"""Shapes: how an item is carried by phis where paths meet."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from wager.compiler.frontend.values import Boxed, Item, Number, Virtual, object_root
+from wager.compiler.ir.types import MAYBE, OBJECT, Type
+
+
+class NumberShape(NamedTuple):
+    kind: str
+    box: Type | None
+    shared: bool
+
+
+class BoxedShape(NamedTuple):
+    type: str | None
+    reference: Type
+
+
+class VirtualShape(NamedTuple):
+    kind: str
+    parts: tuple[Shape, ...]
+
+
+class Twin(NamedTuple):
+    """The same virtual object as an earlier place holds."""
+
+    place: object
+
+
+Shape = NumberShape | BoxedShape | VirtualShape | Twin | None
+"""None: every path brings the same item, which needs no phi."""
+
+
+class HomeShape(NamedTuple):
+    """What the paths bring for a variable."""
+
+    item: Shape = None
+    """For a variable in a real frame, only its numbers count."""
+    dirty: bool = False
+    other: bool = False
+    """Some path does not bring a number."""
+    partial: bool = False
+    """Some path is known not to, or may leave the variable unbound."""
+
+    def __or__(self, other: HomeShape) -> HomeShape:
+        return HomeShape(join(self.item, other.item), self.dirty or other.dirty, self.other or other.other, self.partial or other.partial)
+
+
+def shape_of(item: Item) -> Shape:
+    if isinstance(item, Virtual):
+        return VirtualShape(item.kind, tuple(map(shape_of, item.parts)))
+    if isinstance(item, Boxed):
+        return BoxedShape(item.type, item.value.type)
+    has_box = item.box.constant is None and item.kind not in ("bool", "char")
+    return NumberShape(item.kind, item.box.type if has_box else None, item.shared)
+
+
+def difference(item: Item, first: Item, first_dominates: bool) -> Shape:
+    """The shape of an item, wherever it differs from the one that the first path brings."""
+    if item is first or (first_dominates and object_root(first) is not None and object_root(first) is object_root(item)):
+        return None
+    if isinstance(item, Virtual) and isinstance(first, Virtual) and (item.kind, len(item.parts)) == (first.kind, len(first.parts)):
+        parts = zip(item.parts, first.parts, strict=True)
+        return VirtualShape(item.kind, tuple(difference(part, other, first_dominates) for part, other in parts))
+    return shape_of(item)
+
+
+def including(shape: Shape, first: Item) -> Shape:
+    """Widen a difference, so that it covers the first path's item too."""
+    if isinstance(shape, VirtualShape) and isinstance(first, Virtual) and (shape.kind, len(shape.parts)) == (first.kind, len(first.parts)):
+        return VirtualShape(shape.kind, tuple(map(including, shape.parts, first.parts)))
+    return shape and join(shape, shape_of(first))
+
+
+def join(left: Shape, right: Shape) -> Shape:
+    if left is None or right is None or left == right:
+        return left or right
+    if isinstance(left, NumberShape) and isinstance(right, NumberShape):
+        kinds = {left.kind, right.kind}
+        if len(kinds) == 1 or kinds <= {"int", "float", "either"}:
+            box = left.box if left.box is right.box else MAYBE
+            return NumberShape(left.kind if len(kinds) == 1 else "either", box, len(kinds) == 1 and (left.shared or right.shared))
+    if isinstance(left, VirtualShape) and isinstance(right, VirtualShape) and (left.kind, len(left.parts)) == (right.kind, len(right.parts)):
+        parts = tuple(map(join, left.parts, right.parts))
+        # An iterator's parts say how it is stepped, so they may not lose their types.
+        if left.kind in ("tuple", "slice", "method") or all(map(_keeps_type, parts, left.parts)):
+            return VirtualShape(left.kind, parts)
+    first, second = _as_boxed(left), _as_boxed(right)
+    references = {first.reference, second.reference}
+    reference = MAYBE if MAYBE in references else first.reference if len(references) == 1 else OBJECT
+    return BoxedShape(first.type if first.type == second.type else None, reference)
+
+
+def _keeps_type(joined: Shape, original: Shape) -> bool:
+    return not isinstance(joined, BoxedShape) or original is None or joined.type == _as_boxed(original).type is not None
+
+
+def _as_boxed(shape: Shape) -> BoxedShape:
+    return shape if isinstance(shape, BoxedShape) else BoxedShape(None, OBJECT)

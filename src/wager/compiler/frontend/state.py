@@ -1,0 +1,121 @@
+"""The tracked state: what the locals, globals and stack hold on one path, and how far the real frames lag."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from wager.compiler.frontend.values import Item, Virtual, within
+from wager.compiler.ir.graph import Block, Resume, Value
+from wager.cpython import flow
+from wager.cpython.bytecode import Instruction
+from wager.cpython.layout import L
+from wager.snapshot.request import Code
+
+GLOBAL = -1
+Key = tuple[int, int | str]
+"""A local as (frame depth, index), or one of the outermost frame's globals as (GLOBAL, name)."""
+
+
+class Home(NamedTuple):
+    """A variable. While `dirty` is true, memory holds nothing or a stale inert object, and the item is the truth.
+
+    If `dirty` is not a constant, the item means nothing when it is false. A variable without a home is in memory.
+    """
+
+    item: Item
+    dirty: Value
+
+
+class Bytecode:
+    """A code object and its analyses."""
+
+    def __init__(self, index: int, code: Code) -> None:
+        self.index, self.code = index, code
+        self.instructions = [Instruction(*fields) for fields in code.instructions]
+        self.at = {instruction.start: instruction for instruction in self.instructions}
+        self.loops = flow.loops(self.instructions)
+        self.frame_length = L.frame_slots.offset + 8 * (len(code.slots) + code.stack_size)
+
+    @cached_property
+    def live(self) -> dict[int, int]:
+        return flow.live_locals(self.instructions, self.code.handlers)
+
+    def is_protected(self, offset: int) -> bool:
+        return any(start <= offset < end for start, end, _ in self.code.handlers)
+
+
+@dataclass
+class Frame:
+    """An activation that the builder is inside: the outermost one, or an inlined call."""
+
+    bytecode: Bytecode
+    depth: int
+    address: Value
+    globals: Value
+    builtins: Value
+    instruction: Instruction
+    offset: int
+    """Where the interpreter would resume."""
+    base: int = 0
+    """Where its stack starts. An inlined frame's function lies just under that."""
+    room: int = 0
+    """Bytes of the frame stack in use, up to the end of this frame."""
+    constructs: bool = False
+    """It is an `__init__`, and the new instance lies under its function."""
+    returns: list[State] = field(default_factory=list)
+    path: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass
+class State:
+    block: Block
+    homes: dict[Key, Home] = field(default_factory=dict)
+    stack: list[Item] = field(default_factory=list)
+    linked: int = 1
+    """How many frames really exist."""
+    kept: int = 0
+    """How many entries at the bottom of the stack are still in the real frame."""
+    resume: Resume | None = None
+    """Good until the next side effect: the interpreter can simply redo what has happened since."""
+    safe: set[Value] = field(default_factory=set)
+    """Objects that are still held by whatever they were loaded from, so that letting go of one does nothing."""
+    positions: dict[int, int] = field(default_factory=dict)
+    """What each real frame is known to show as its position."""
+    replaced: dict[Item, Item] = field(default_factory=dict)
+
+    def fork(self, block: Block) -> State:
+        return State(
+            block, dict(self.homes), list(self.stack), self.linked, self.kept, self.resume, set(self.safe), dict(self.positions)
+        )
+
+    def items(self) -> Iterator[Item]:
+        for home in self.homes.values():
+            yield from within(home.item)
+        for item in self.stack:
+            yield from within(item)
+
+    def latest(self, item: Item) -> Item:
+        """What has taken this item's place during the current instruction."""
+        while item in self.replaced:
+            item = self.replaced[item]
+        return item
+
+    def substitute(self, old: Item, new: Item) -> None:
+        self.replaced[old] = new
+
+        def updated(item: Item) -> Item:
+            item = self.latest(item)
+            if isinstance(item, Virtual):
+                parts = tuple(map(updated, item.parts))
+                if any(a is not b for a, b in zip(parts, item.parts, strict=True)):
+                    self.replaced[item] = Virtual(item.kind, parts)
+                    return self.replaced[item]
+            return item
+
+        self.stack[:] = map(updated, self.stack)
+        for key, home in self.homes.items():
+            if home.item is old or isinstance(home.item, Virtual):
+                self.homes[key] = Home(updated(home.item), home.dirty)

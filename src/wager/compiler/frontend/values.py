@@ -1,0 +1,93 @@
+"""What the builder knows of a Python object. Two items are the same object if they are the same item."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from wager.compiler.ir.graph import Value
+from wager.compiler.ir.rules import INERT_TYPES
+from wager.compiler.ir.types import MAYBE
+from wager.snapshot.request import Callee, Constant
+
+INT_TYPE, FLOAT_TYPE, BOOL_TYPE, STR_TYPE, NONE_TYPE = INERT_TYPES
+LIST_TYPE, TUPLE_TYPE, DICT_TYPE, SET_TYPE = "PyList_Type", "PyTuple_Type", "PyDict_Type", "PySet_Type"
+BYTES_TYPE, BYTEARRAY_TYPE, RANGE_TYPE, SLICE_TYPE = "PyBytes_Type", "PyByteArray_Type", "PyRange_Type", "PySlice_Type"
+FUNCTION_TYPE, METHOD_TYPE, MODULE_TYPE, TYPE_TYPE = "PyFunction_Type", "PyMethod_Type", "PyModule_Type", "PyType_Type"
+
+NUMBER_TYPES = {"int": INT_TYPE, "float": FLOAT_TYPE, "bool": BOOL_TYPE, "char": STR_TYPE}
+_VIRTUAL_TYPES = {
+    "tuple": TUPLE_TYPE,
+    "range": RANGE_TYPE,
+    "slice": SLICE_TYPE,
+    "method": METHOD_TYPE,
+    "enumerate": "PyEnum_Type",
+    "zip": "PyZip_Type",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Boxed:
+    """A real object, or null."""
+
+    value: Value
+    type: str | None = None
+    """Its built-in type. Other types can change, so they are never remembered."""
+    constant: Constant | None = None
+    callee: Callee | None = None
+    """What calling it is expected to do."""
+
+
+@dataclass(frozen=True, eq=False)
+class Number:
+    """An unboxed `int`, `float`, `bool`, ASCII `char`, or `either`: a float, or an int that a double holds exactly."""
+
+    kind: str
+    raw: Value
+    box: Value
+    """The object that it came from or has been given. Null while it has none."""
+    is_int: Value | None = None
+    shared: bool = False
+    """It may be the same object as another shared number, so equal ones are given the same box."""
+
+    @property
+    def type(self) -> str | None:
+        return NUMBER_TYPES.get(self.kind)
+
+    @property
+    def needs_box(self) -> bool:
+        """Bools and chars have one object for each value, so their identity needs no care."""
+        return self.box.type is MAYBE and self.kind not in ("bool", "char")
+
+
+@dataclass(frozen=True, eq=False)
+class Virtual:
+    """An object that has not been allocated: a tuple, range, slice, bound method or iterator."""
+
+    kind: str
+    parts: tuple[Item, ...]
+
+    @property
+    def type(self) -> str | None:
+        return _VIRTUAL_TYPES.get(self.kind)
+
+
+Item = Boxed | Number | Virtual
+
+
+def within(item: Item) -> Iterator[Item]:
+    yield item
+    if isinstance(item, Virtual):
+        for part in item.parts:
+            yield from within(part)
+
+
+def object_root(item: Item) -> Value | None:
+    """Equal for items that are sure to be one real object."""
+    if isinstance(item, Boxed):
+        return item.value.root
+    return item.box.root if isinstance(item, Number) and item.box.type is not MAYBE else None
+
+
+def is_inert(item: Item) -> bool:
+    return isinstance(item, Number) or item.type in INERT_TYPES

@@ -1,0 +1,1 @@
+"""The SSA form: op table, graph, simplifier rules, text form and verifier."""

@@ -1,0 +1,90 @@
+"""Types of values, regions of memory, and the C routines that the IR can call."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import Enum
+
+INT_MIN, INT_MAX = -(2**63), 2**63 - 1
+
+
+class Type(Enum):
+    VOID = "Void"
+    INT = "Int"
+    """A 64-bit integer or an address."""
+    FLOAT = "Float"
+    BOOL = "Bool"
+    MAYBE = "Maybe"
+    """A Python object, or null."""
+    OBJECT = "Object"
+    SOLID = "Solid"
+    """An object that is not inert. Inert objects are None and exact ints, floats, bools and strs."""
+
+
+VOID, INT, FLOAT, BOOL, MAYBE, OBJECT, SOLID = Type
+REFERENCES = (MAYBE, OBJECT, SOLID)
+
+# A region is a name. Writing `name` also writes every `name:part`.
+EVERYTHING = "*"
+FIXED = "fixed"
+"""Never changes while its object lives."""
+SHAPE, ITEMS, KEYS, NAMED, CELLS, TYPES, THREAD = "shape", "items", "keys", "named", "cells", "types", "thread"
+SLOTS = "slot"
+KEPT = "kept"
+"""The part of the frame's stack that a compiled loop leaves in place."""
+
+
+def clobbers(writes: Collection[str], region: str) -> bool:
+    return region not in (FIXED, KEPT) and (EVERYTHING in writes or region in writes or region.partition(":")[0] in writes)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a load or store goes, relative to its first operand."""
+
+    offset: int
+    size: int
+    region: str
+
+    @property
+    def in_frame(self) -> bool:
+        return self.region.startswith(SLOTS)
+
+    def __str__(self) -> str:
+        return f"{self.offset}/{self.size}/{self.region}"
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A function of CPython, libm or the native stubs.
+
+    The signature has a letter for each parameter, then `>` and one for the result:
+    `i` word, `j` C int, `f` double, `o` borrowed object, `s` stolen object, `*` the rest as an array and its
+    length, `+` the same, stolen;
+    `O` a new reference, `M` that or null for an error, `m` that or null, `o` borrowed or null, `v` nothing.
+    """
+
+    name: str
+    signature: str
+    writes: tuple[str, ...] = (EVERYTHING,)
+    reads: tuple[str, ...] = ()
+    pure: bool = False
+    """Equal arguments and memory give an equal result, and the call may be left out."""
+
+    def __post_init__(self) -> None:
+        ROUTINES[self.name] = self
+
+    @property
+    def parameters(self) -> str:
+        return self.signature[:-2]
+
+    @property
+    def result(self) -> Type:
+        return {"i": INT, "j": INT, "f": FLOAT, "O": OBJECT, "M": MAYBE, "m": MAYBE, "o": MAYBE, "v": VOID}[self.signature[-1]]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+ROUTINES: dict[str, Routine] = {}

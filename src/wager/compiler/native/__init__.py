@@ -1,0 +1,1 @@
+"""The native stubs, written in the small subset of Python that `language` translates."""

@@ -1,0 +1,154 @@
+"""Making containers and iterators. None of these can start a collection, so none is foreign."""
+
+from wager.compiler.native.language import c, call, scratch, stub
+from wager.compiler.native.objects import box_int, release, retain, survive_exhaustion
+from wager.cpython.layout import L
+from wager.cpython.memory import WORD
+
+HOLD = 1 << 24
+
+
+@stub
+def construct(function: int, first: int, second: int, third: int) -> int:
+    """Call a constructor of small objects, with the collector held off."""
+    L.young_count[c.young] -= HOLD
+    made: int = call(function, first, second, third)
+    L.young_count[c.young] += HOLD
+    if made:
+        return made
+    survive_exhaustion()
+    return construct(function, first, second, third)
+
+
+@stub
+def new_tuple(items: int, count: int) -> int:
+    made = construct(c.PyTuple_New, count, 0, 0)
+    for index in range(count):
+        L.tuple_items[made + 8 * index] = retain(WORD[items + 8 * index])
+    return made
+
+
+@stub
+def make_tuple(count: int, first: int, second: int, third: int, fourth: int, fifth: int) -> int:
+    items = scratch(40)
+    WORD[items] = first
+    WORD[items + 8] = second
+    WORD[items + 16] = third
+    WORD[items + 24] = fourth
+    WORD[items + 32] = fifth
+    return new_tuple(items, count)
+
+
+@stub
+def new_list(items: int, count: int) -> int:
+    made = construct(c.PyList_New, count, 0, 0)
+    for index in range(count):
+        WORD[L.list_items[made] + 8 * index] = retain(WORD[items + 8 * index])
+    return made
+
+
+@stub
+def make_cell(value: int) -> int:
+    return construct(c.PyCell_New, value, 0, 0)
+
+
+@stub
+def make_slice(start: int, stop: int, step: int) -> int:
+    return construct(c.PySlice_New, start, stop, step)
+
+
+@stub
+def make_method(function: int, instance: int) -> int:
+    return construct(c.PyMethod_New, function, instance, 0)
+
+
+@stub
+def make_dict() -> int:
+    return construct(c.PyDict_New, 0, 0, 0)
+
+
+@stub
+def instantiate(kind: int, count: int, first: int, second: int, third: int) -> int:
+    arguments = make_tuple(count, first, second, third, 0, 0)
+    made = construct(L.type_new[kind], kind, arguments, 0)
+    release(arguments)
+    return made
+
+
+@stub
+def make_range(start: int, stop: int, step: int) -> int:
+    return instantiate(c.PyRange_Type, 3, start, stop, step)
+
+
+@stub
+def iterate(source: int) -> int:
+    return construct(L.type_iter[L.type[source]], source, 0, 0)
+
+
+@stub
+def make_counter(start: int, stop: int, step: int) -> int:
+    start = box_int(start, 0)
+    stop = box_int(stop, 0)
+    step = box_int(step, 0)
+    span = make_range(start, stop, step)
+    made = iterate(span)
+    release(span)
+    release(start)
+    release(stop)
+    release(step)
+    return made
+
+
+@stub
+def make_cursor(sequence: int, index: int) -> int:
+    made = iterate(sequence)
+    L.iterator_index[made] = index
+    return made
+
+
+@stub
+def make_enumerate(source: int, index: int) -> int:
+    made = instantiate(c.PyEnum_Type, 1, source, 0, 0)
+    L.enumerate_index[made] = index
+    return made
+
+
+@stub
+def make_zip(count: int, first: int, second: int, third: int) -> int:
+    return instantiate(c.PyZip_Type, count, first, second, third)
+
+
+@stub
+def list_append(target: int, item: int) -> int:
+    """Steals the item. Zero if there is no memory, and then nothing has happened and no error is set."""
+    length = L.size[target]
+    if length < L.list_capacity[target]:
+        WORD[L.list_items[target] + 8 * length] = item
+        L.size[target] = length + 1
+        return 1
+    failed = c.PyList_Append(target, item) & 1
+    if failed:
+        c.PyErr_Clear()
+    release(item)
+    return not failed
+
+
+@stub
+def list_pop(target: int, index: int) -> int:
+    """The index has been checked."""
+    length = L.size[target] - 1
+    address = L.list_items[target] + 8 * index
+    item = WORD[address]
+    if length < L.list_capacity[target] >> 1:
+        retain(item)
+        c.PyList_SetSlice(target, index, index + 1, 0)  # This shrinks the list as `pop` does.
+        return item
+    if index < length:
+        c.memmove(address, address + 8, 8 * (length - index))
+    L.size[target] = length
+    return item
+
+
+@stub
+def new_instance(kind: int) -> int:
+    return instantiate(kind, 0, 0, 0, 0)

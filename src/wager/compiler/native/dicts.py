@@ -1,0 +1,105 @@
+"""Finding where a dict keeps a value, without running any key's code."""
+
+from wager.compiler.native.language import c, inlined, stub
+from wager.compiler.native.objects import SHARED
+from wager.cpython.layout import GENERAL_KEYS, INLINE_VALUES, INLINE_VALUES_FLAG, UNTRACKED_DICTS, WATCHED_DICTS, L
+from wager.cpython.memory import BYTE, HALF, INT, WORD
+from wager.snapshot.shared import G
+
+EMPTY = -1
+NOWHERE: int = c.nowhere
+"""An address that always holds null."""
+
+
+@inlined
+def index_at(keys: int, slot: int) -> int:
+    indices = keys + L.keys_indices.offset
+    log_size = L.keys_log_size[keys]
+    if log_size < 8:
+        return BYTE[indices + slot] << 56 >> 56
+    if log_size < 16:
+        return HALF[indices + 2 * slot] << 48 >> 48
+    return INT[indices + 4 * slot] if log_size < 32 else WORD[indices + 8 * slot]
+
+
+@inlined
+def entries_of(keys: int) -> int:
+    return keys + L.keys_indices.offset + (1 << L.keys_log_index_bytes[keys])
+
+
+@inlined
+def name_cell(table: int, name: int) -> int:
+    """The address of a name's value, NOWHERE if it is missing, or zero if only CPython can tell."""
+    return cell_among(L.dict_keys[table], L.dict_values[table], name)
+
+
+@stub
+def cell_among(keys: int, values: int, name: int) -> int:
+    if L.keys_kind[keys] == GENERAL_KEYS:
+        return 0
+    entries = entries_of(keys)
+    mask = (1 << L.keys_log_size[keys]) - 1
+    perturb = L.str_hash[name]
+    slot = perturb & mask
+    while True:
+        index = index_at(keys, slot)
+        if index == EMPTY:
+            return NOWHERE
+        if index >= 0:
+            key = WORD[entries + 16 * index]
+            if key == name or (L.str_hash[key] == L.str_hash[name] and not c.PyUnicode_Compare(key, name) & 1):
+                return values + L.values_items.offset + 8 * index if values else entries + 16 * index + 8
+        perturb = perturb >> 5 & (1 << 59) - 1
+        slot = (slot * 5 + perturb + 1) & mask
+
+
+@stub
+def global_cell(table: int, builtins: int, name: int) -> int:
+    """Where a global or builtin is kept, or NOWHERE. With no builtins, only a global is found."""
+    if L.type[table] != c.PyDict_Type:
+        return NOWHERE
+    cell = name_cell(table, name)
+    if cell and builtins and not WORD[cell]:
+        return global_cell(builtins, 0, name)
+    return cell if cell else NOWHERE
+
+
+@stub
+def writable_cell(table: int, name: int) -> int:
+    """Where a name's value can simply be overwritten until foreign code next runs, or NOWHERE."""
+    if WATCHED_DICTS:
+        if L.dict_version[table] & 255:
+            return NOWHERE
+    else:
+        # C extensions cache lookups by this tag. wager's own count down from zero, so they are never CPython's.
+        G.dict_version[SHARED] -= 1
+        L.dict_version[table] = G.dict_version[SHARED]
+    if UNTRACKED_DICTS and not L.gc_next[table]:
+        c.PyObject_GC_Track(table)
+    return global_cell(table, 0, name)
+
+
+@stub
+def instance_cell(instance: int, name: int) -> int:
+    """As `name_cell`, for an instance whose dict CPython manages."""
+    table = L.instance_dict[instance]
+    if table:
+        return name_cell(table, name) if L.type[table] == c.PyDict_Type else 0
+    values = 0
+    if not INLINE_VALUES:
+        values = L.instance_values[instance]
+    elif L.type_flags[L.type[instance]] & INLINE_VALUES_FLAG and L.inline_values_valid[instance]:
+        values = instance + L.size.offset
+    return cell_among(L.type_shared_keys[L.type[instance]], values, name) if values else NOWHERE
+
+
+@stub
+def add_value(base: int, index: int) -> None:
+    """Record, in an instance's order of attributes, that the one at this index has been set."""
+    if INLINE_VALUES:
+        values = base + L.size.offset
+        BYTE[values + L.values_items.offset + 8 * L.values_capacity[values] + L.values_size[values]] = index
+        L.values_size[values] += 1
+    else:
+        BYTE[base - 2] += 1
+        BYTE[base - 2 - BYTE[base - 2]] = index

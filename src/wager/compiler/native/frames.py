@@ -1,0 +1,211 @@
+"""The interpreter's frames: pushing, filling, unwinding and popping them."""
+
+from wager.compiler.native.language import c, scratch, inlined, stub
+from wager.compiler.native.objects import box_int, release, release_slot, retain, to_slot
+from wager.cpython.layout import EMPTY_SLOT, INTERPRETER_POPS, STACK_POINTER, TAGGED_SLOTS, THREAD_BREAKER, L
+from wager.cpython.memory import BYTE, WORD
+
+RESUME, RAISED, POLLED = 0, 1, 2
+"""How compiled code left a frame. Any other status is the object that it returned."""
+OWNED_BY_FRAME_OBJECT = 2
+
+
+@inlined
+def current_frame(thread: int) -> int:
+    return L.thread_frame[thread] if THREAD_BREAKER else L.cframe_frame[L.thread_cframe[thread]]
+
+
+@inlined
+def set_current_frame(thread: int, frame: int) -> None:
+    if THREAD_BREAKER:
+        L.thread_frame[thread] = frame
+    else:
+        L.cframe_frame[L.thread_cframe[thread]] = frame
+
+
+@inlined
+def code_of(frame: int) -> int:
+    return L.frame_code[frame] & ~1
+
+
+@inlined
+def offset_of(frame: int) -> int:
+    return L.frame_position[frame] - code_of(frame) - L.code_units.offset >> 1
+
+
+@inlined
+def set_offset(frame: int, offset: int) -> None:
+    L.frame_position[frame] = code_of(frame) + L.code_units.offset + 2 * offset
+
+
+@inlined
+def stack_top(frame: int) -> int:
+    return L.frame_stack[frame] if STACK_POINTER else frame + L.frame_slots.offset + 8 * L.frame_stack[frame]
+
+
+@inlined
+def stack_base(frame: int) -> int:
+    return frame + L.frame_slots.offset + 8 * L.code_slot_count[code_of(frame)]
+
+
+@inlined
+def set_stack_top(frame: int, top: int) -> None:
+    L.frame_stack[frame] = top if STACK_POINTER else top - frame - L.frame_slots.offset >> 3
+
+
+@stub
+def push_bits(frame: int, bits: int) -> None:
+    top = stack_top(frame)
+    WORD[top] = bits
+    set_stack_top(frame, top + 8)
+
+
+@stub
+def push(frame: int, value: int) -> None:
+    push_bits(frame, to_slot(retain(value)))
+
+
+@stub
+def trim_stack(frame: int, depth: int) -> None:
+    while stack_top(frame) > stack_base(frame) + 8 * depth:
+        set_stack_top(frame, stack_top(frame) - 8)
+        release_slot(WORD[stack_top(frame)])
+
+
+@inlined
+def link(thread: int, frame: int) -> None:
+    L.frame_previous[frame] = current_frame(thread)
+    set_current_frame(thread, frame)
+    L.thread_depth_left[thread] -= 1
+
+
+@inlined
+def unlink(thread: int, frame: int) -> None:
+    set_current_frame(thread, L.frame_previous[frame])
+    L.thread_depth_left[thread] += 1
+
+
+@stub
+def push_frame(thread: int, function: int, code: int) -> int:
+    """A linked frame with no locals set. The unit's entry has made sure that there is room."""
+    frame = L.thread_stack_top[thread]
+    slots = frame + L.frame_slots.offset
+    count = L.code_slot_count[code]
+    L.thread_stack_top[thread] = slots + 8 * (count + L.code_stack_size[code])
+    L.frame_function[frame] = retain(function)
+    L.frame_code[frame] = to_slot(retain(code))
+    L.frame_globals[frame] = L.function_globals[function]
+    L.frame_builtins[frame] = L.function_builtins[function]
+    L.frame_locals[frame] = 0
+    L.frame_object[frame] = 0
+    L.frame_state[frame] = 0
+    L.frame_owner[frame] = 0
+    if TAGGED_SLOTS:
+        L.frame_visited[frame] = 0
+    L.frame_position[frame] = code + L.code_units.offset + 2 * L.code_start[code]
+    set_stack_top(frame, slots + 8 * count)
+    while count:
+        count -= 1
+        WORD[slots + 8 * count] = EMPTY_SLOT
+    link(thread, frame)
+    return frame
+
+
+@stub
+def pop_frame(thread: int, frame: int) -> None:
+    """Clear and pop a frame that is no longer linked."""
+    holder = L.frame_object[frame]
+    if holder:
+        if INTERPRETER_POPS:
+            c._PyEval_FrameClearAndPop(thread, frame)
+            return
+        L.frame_object[frame] = 0
+        if L.refcount[holder] > 1:
+            # The frame object outlives the call, so it takes over the frame's contents.
+            L.frame_object_back[holder] = c.PyFrame_GetBack(holder)
+            L.frame_previous[frame] = 0
+            L.frame_owner[frame] = OWNED_BY_FRAME_OBJECT
+            L.frame_object_frame[holder] = holder + L.frame_object_data.offset
+            c.memcpy(L.frame_object_frame[holder], frame, stack_top(frame) - frame)
+            if not L.gc_next[holder]:
+                c.PyObject_GC_Track(holder)
+            L.refcount[holder] -= 1
+            L.thread_stack_top[thread] = frame
+            return
+        release(holder)
+    clear_slots(frame)
+    release(L.frame_locals[frame])
+    release_slot(L.frame_function[frame])
+    release_slot(L.frame_code[frame])
+    L.thread_stack_top[thread] = frame
+
+
+@inlined
+def clear_slots(frame: int) -> None:
+    """In the order in which this version of CPython does it, since destructors can tell."""
+    low = frame + L.frame_slots.offset
+    high = stack_top(frame)
+    while low < high:
+        if STACK_POINTER:
+            high -= 8
+            release_slot(WORD[high])
+        else:
+            release_slot(WORD[low])
+            low += 8
+
+
+@stub
+def read_number(cursor: int) -> int:
+    """The next number of an exception table."""
+    number = 0
+    while True:
+        byte = BYTE[WORD[cursor]]
+        WORD[cursor] += 1
+        number = number << 6 | byte & 63
+        if not byte & 64:
+            return number
+
+
+@stub
+def add_traceback(thread: int) -> None:
+    holder = c.PyThreadState_GetFrame(thread)
+    if holder:
+        c.PyTraceBack_Here(holder)
+        release(holder)
+
+
+@stub
+def take_exception() -> int:
+    if INTERPRETER_POPS:
+        raised: int = c.PyErr_GetRaisedException()
+        return raised
+    parts = scratch(24)
+    c.PyErr_Fetch(parts, parts + 8, parts + 16)
+    c.PyErr_NormalizeException(parts, parts + 8, parts + 16)
+    c.PyException_SetTraceback(WORD[parts + 8], WORD[parts + 16] if WORD[parts + 16] else c._Py_NoneStruct)
+    release(WORD[parts])
+    release(WORD[parts + 16])
+    return WORD[parts + 8]
+
+
+@stub
+def raise_in(thread: int, frame: int) -> int:
+    """Move the current frame to the handler for its position. Without one, it is left to be unwound."""
+    offset = offset_of(frame)
+    table = L.code_handlers[code_of(frame)]
+    cursor = scratch(8)
+    WORD[cursor] = table + L.bytes_items.offset
+    while WORD[cursor] < table + L.bytes_items.offset + L.size[table]:
+        start = read_number(cursor)
+        end = start + read_number(cursor)
+        handler = read_number(cursor)
+        depth_and_flag = read_number(cursor)
+        if start <= offset < end:
+            add_traceback(thread)
+            trim_stack(frame, depth_and_flag >> 1)
+            if depth_and_flag & 1:
+                push_bits(frame, offset << 2 | 3 if TAGGED_SLOTS else box_int(offset, 0))
+            push_bits(frame, to_slot(take_exception()))
+            set_offset(frame, handler)
+            return RESUME
+    return RAISED

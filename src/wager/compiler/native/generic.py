@@ -1,0 +1,262 @@
+"""The parts of instructions for which CPython exports no function."""
+
+from wager.compiler.native.containers import construct, make_dict
+from wager.compiler.native.dicts import global_cell
+from wager.compiler.native.frames import pop_frame, push_frame, unlink
+from wager.compiler.native.language import c, c_int, call, scratch, inlined, stub
+from wager.compiler.native.objects import SHARED, release, retain, to_slot
+from wager.compiler.native.running import call_frame
+from wager.cpython.bytecode import PLAIN_FUNCTION, SIGNATURE_FLAGS
+from wager.cpython.layout import NULL_UNDER_CALLABLE, STACK_POINTER, L
+from wager.cpython.memory import WORD
+from wager.snapshot.shared import G
+
+MAY_BORROW_FIRST = -(1 << 63)
+
+
+@stub
+def take_second() -> int:
+    return G.second[SHARED]
+
+
+@inlined
+def can_push(thread: int, function: int, count: int) -> int:
+    code = L.function_code[function]
+    length = L.frame_slots.offset + 8 * (L.code_slot_count[code] + L.code_stack_size[code])
+    return (
+        L.code_flags[code] & SIGNATURE_FLAGS == PLAIN_FUNCTION
+        and L.code_argument_count[code] == count
+        and not L.code_keyword_count[code] | L.code_free_count[code] | L.code_cell_count[code]
+        and L.thread_depth_left[thread] > 1
+        and L.thread_stack_top[thread] + length < L.thread_stack_limit[thread]
+    )
+
+
+@stub
+def call_any(thread: int, names: int, entries: int, count: int) -> int:
+    """Call with the stack's entries, which are stolen."""
+    if not WORD[entries + (0 if NULL_UNDER_CALLABLE else 8)]:
+        WORD[entries + 8] |= WORD[entries]
+        entries += 8
+        count -= 1
+    function = WORD[entries]
+    if L.type[function] == c.PyFunction_Type and not names and can_push(thread, function, count - 1):
+        frame = push_frame(thread, function, L.function_code[function])
+        for index in range(1, count):
+            L.frame_slots[frame + 8 * index - 8] = to_slot(WORD[entries + 8 * index])
+        release(function)
+        return call_frame(thread, frame)
+    positional = count - 1 - (L.size[names] if names else 0)
+    result: int = c.PyObject_Vectorcall(function, entries + 8, positional | MAY_BORROW_FIRST, names)
+    for index in range(count):
+        release(WORD[entries + 8 * (count - 1 - index if STACK_POINTER else index)])
+    return result
+
+
+@stub
+def call_on_numbers(function: int, numbers: int, count: int) -> int:
+    """An error is forgotten, for the interpreter to meet again."""
+    L.young_count[c.young] -= 1 << 24
+    result: int = c.PyObject_Vectorcall(function, numbers, count, 0)
+    L.young_count[c.young] += 1 << 24
+    if not result:
+        c.PyErr_Clear()
+    return result
+
+
+@stub
+def call_star(function: int, args: int, keywords: int) -> int:
+    args = c.PySequence_Tuple(args)
+    result = c.PyObject_Call(function, args, keywords) if args else 0
+    release(args)
+    return result
+
+
+@stub
+def drop_frame(thread: int, frame: int) -> None:
+    unlink(thread, frame)
+    pop_frame(thread, frame)
+
+
+@stub
+def get_method(target: int, name: int) -> int:
+    found = scratch(8)
+    WORD[found] = 0
+    G.second[SHARED] = retain(target) if c_int(c._PyObject_GetMethod(target, name, found)) else 0
+    return WORD[found]
+
+
+@stub
+def next_item(iterator: int) -> int:
+    """After null, the second result says whether there is an error."""
+    item: int = call(L.type_next[L.type[iterator]], iterator)
+    if not item:
+        if c.PyErr_Occurred() and c_int(c.PyErr_ExceptionMatches(WORD[c.PyExc_StopIteration])):
+            c.PyErr_Clear()
+        G.second[SHARED] = c.PyErr_Occurred()
+    return item
+
+
+@stub
+def compare_to_bool(left: int, right: int, relation: int) -> int:
+    result = c.PyObject_RichCompare(left, right, relation)
+    truth = c.PyObject_IsTrue(result) if result else -1
+    release(result)
+    return truth
+
+
+@stub
+def is_iterable(target: int) -> int:
+    return L.type_iter[L.type[target]] or c_int(c.PySequence_Check(target))
+
+
+@stub
+def unpack(source: int, before: int, after: int) -> int:
+    """A tuple of the targets' values. `after` is -1 if there is no starred target."""
+    if not is_iterable(source):
+        c.PyErr_Format(WORD[c.PyExc_TypeError], "cannot unpack non-iterable %.200s object", L.type_name[L.type[source]])
+        return 0
+    iterator = c.PyObject_GetIter(source)
+    values = c.PyList_New(0) if iterator else 0
+    result = c.PyList_AsTuple(values) if values and fill_targets(source, iterator, values, before, after) else 0
+    release(values)
+    release(iterator)
+    return result
+
+
+@stub
+def fill_targets(source: int, iterator: int, values: int, before: int, after: int) -> int:
+    error = WORD[c.PyExc_ValueError]
+    for index in range(before):
+        item = c.PyIter_Next(iterator)
+        if not item:
+            if after < 0 and not c.PyErr_Occurred():
+                c.PyErr_Format(error, "not enough values to unpack (expected %d, got %d)", before, index)
+            elif not c.PyErr_Occurred():
+                c.PyErr_Format(error, "not enough values to unpack (expected at least %d, got %d)", before + after, index)
+            return 0
+        failed = c_int(c.PyList_Append(values, item))
+        release(item)
+        if failed:
+            return 0
+    if after < 0:
+        item = c.PyIter_Next(iterator)
+        if not item:
+            return not c.PyErr_Occurred()
+        release(item)
+        if STACK_POINTER and L.type[source] in (c.PyList_Type, c.PyTuple_Type, c.PyDict_Type) and L.size[source] > before:
+            c.PyErr_Format(error, "too many values to unpack (expected %d, got %zd)", before, L.size[source])
+        else:
+            c.PyErr_Format(error, "too many values to unpack (expected %d)", before)
+        return 0
+    rest = c.PySequence_List(iterator)
+    failed = not rest or c_int(c.PyList_Append(values, rest))
+    if not failed and L.size[rest] < after:
+        c.PyErr_Format(error, "not enough values to unpack (expected at least %d, got %zd)", before + after, before + L.size[rest])
+        failed = 1
+    for index in range(0 if failed else after):
+        failed |= c_int(c.PyList_Append(values, WORD[L.list_items[rest] + 8 * (L.size[rest] - after + index)]))
+    if not failed:
+        failed = c_int(c.PyList_SetSlice(rest, L.size[rest] - after, L.size[rest], 0))
+    release(rest)
+    return not failed
+
+
+@stub
+def build_set(items: int, count: int) -> int:
+    made: int = c.PySet_New(0)
+    for index in range(count):
+        if made and c_int(c.PySet_Add(made, WORD[items + 8 * index])):
+            release(made)
+            return 0
+    return made
+
+
+@stub
+def build_map(keys: int, entries: int, count: int) -> int:
+    """Without a tuple of keys, the entries are keys and values in turn."""
+    made = make_dict()
+    for index in range(count if keys else count >> 1):
+        key = L.tuple_items[keys + 8 * index] if keys else WORD[entries + 16 * index]
+        if c_int(c.PyDict_SetItem(made, key, WORD[entries + (8 * index if keys else 16 * index + 8)])):
+            release(made)
+            return 0
+    return made
+
+
+@stub
+def convert_value(value: int, conversion: int) -> int:
+    if not conversion:
+        return retain(value)
+    converted: int = call(c.PyObject_Str if conversion == 1 else c.PyObject_Repr if conversion == 2 else c.PyObject_ASCII, value)
+    return converted
+
+
+@stub
+def format_value(value: int, conversion: int, specification: int) -> int:
+    value = convert_value(value, conversion)
+    result = c.PyObject_Format(value, specification) if value else 0
+    release(value)
+    return result
+
+
+@stub
+def join_text(parts: int, count: int) -> int:
+    empty = c.PyUnicode_New(0, 0)
+    result: int = c._PyUnicode_JoinArray(empty, parts, count)
+    release(empty)
+    return result
+
+
+@stub
+def make_function(code: int, table: int) -> int:
+    return construct(c.PyFunction_New, code, table, 0)
+
+
+@stub
+def has_context_methods(manager: int) -> int:
+    return c._PyType_Lookup(L.type[manager], c.name_enter) and c._PyType_Lookup(L.type[manager], c.name_exit)
+
+
+@stub
+def context_method(manager: int, is_exit: int) -> int:
+    method: int = c._PyObject_LookupSpecial(manager, c.name_exit if is_exit else c.name_enter)
+    if not method and not c.PyErr_Occurred():
+        c.PyErr_Format(WORD[c.PyExc_TypeError], "the context manager lost a method while it was being entered")
+    return method
+
+
+@stub
+def super_attribute(unused: int, kind: int, instance: int, name: int) -> int:
+    args = scratch(16)
+    WORD[args] = kind
+    WORD[args + 8] = instance
+    proxy = c.PyObject_Vectorcall(c.PySuper_Type, args, 2, 0)
+    found = c.PyObject_GetAttr(proxy, name) if proxy else 0
+    release(proxy)
+    return found
+
+
+@stub
+def import_name(frame: int, name: int, wanted: int, level: int) -> int:
+    importer = retain(WORD[global_cell(L.frame_builtins[frame], 0, c.name_import)])
+    if not importer:
+        c.PyErr_Format(WORD[c.PyExc_ImportError], "__import__ not found")
+        return 0
+    args = scratch(40)
+    WORD[args] = name
+    WORD[args + 8] = L.frame_globals[frame]
+    WORD[args + 16] = L.frame_locals[frame] if L.frame_locals[frame] else c._Py_NoneStruct
+    WORD[args + 24] = wanted
+    WORD[args + 32] = level
+    module: int = c.PyObject_Vectorcall(importer, args, 5, 0)
+    release(importer)
+    return module
+
+
+@stub
+def module_attribute(module: int, name: int) -> int:
+    """Null, with no error, unless it is simply in the module's dict."""
+    if L.type[module] != c.PyModule_Type or c._PyType_Lookup(c.PyModule_Type, name):
+        return 0
+    return retain(WORD[global_cell(L.module_dict[module], 0, name)])

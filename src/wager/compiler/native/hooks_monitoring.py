@@ -1,0 +1,75 @@
+"""Ways in for CPython 3.12 and later: `sys.monitoring` callbacks, each given a code object and offsets."""
+
+from wager.compiler.native.frames import POLLED, RAISED, current_frame, push_bits
+from wager.compiler.native.language import c, call, stub
+from wager.compiler.native.logger import log
+from wager.compiler.native.objects import SHARED, int_value, retain, to_slot
+from wager.compiler.native.running import consult, profile_of, run_unit, unit_at
+from wager.cpython.layout import L
+from wager.cpython.memory import WORD
+from wager.snapshot.shared import PROFILE, SITE, G
+
+
+@stub
+def interpret(thread: int, frame: int) -> int:
+    result: int = c._PyEval_EvalFrameDefault(thread, frame, 0)
+    return result
+
+
+@stub
+def enter(site: int, code: int, offset: int) -> int:
+    """Run the unit that starts here, if there is one, and leave the frame where the interpreter should carry on."""
+    thread = c.PyThreadState_Get()
+    unit = unit_at(site, thread, code, offset)
+    if unit:
+        frame = current_frame(thread)
+        # While compiled code runs, the thread must not look as if it were inside a callback.
+        event = L.thread_event[thread]
+        L.thread_event[thread] = -1
+        L.thread_tracing[thread] -= 1
+        status = run_unit(unit, frame, thread)
+        L.thread_tracing[thread] += 1
+        L.thread_event[thread] = event
+        if status == RAISED:
+            return 0
+        if status > POLLED:
+            push_bits(frame, to_slot(status))
+    none: int = c._Py_NoneStruct
+    return none
+
+
+@stub
+def on_start(unused: int, arguments: int, count: int) -> int:
+    code = WORD[arguments]
+    if G.eager[SHARED] and not profile_of(code):
+        consult(code, -1)
+    profile = profile_of(code)
+    return enter(PROFILE.entry[profile] if profile else 0, code, -1)
+
+
+@stub
+def on_jump(unused: int, arguments: int, count: int) -> int:
+    code = WORD[arguments]
+    profile = profile_of(code)
+    offset = int_value(WORD[arguments + 16]) >> 1
+    site = PROFILE.sites[profile + 8 * offset] if profile else 0
+    if offset > int_value(WORD[arguments + 8]) >> 1 or not site or not (SITE.unit[site] or G.eager[SHARED]):
+        return retain(G.disable[SHARED])
+    return enter(site, code, offset)
+
+
+@stub
+def on_instruction(unused: int, arguments: int, count: int) -> int:
+    profile = profile_of(WORD[arguments])
+    if not profile or PROFILE.budget[profile] <= 0:
+        return retain(G.disable[SHARED])
+    log(profile, current_frame(c.PyThreadState_Get()), int_value(WORD[arguments + 8]) >> 1)
+    return retain(c._Py_NoneStruct)
+
+
+@stub
+def on_set_local_events(module: int, arguments: int, count: int) -> int:
+    """Stands in for `sys.monitoring.set_local_events`, which gives no other sign that a tool has begun."""
+    G.approved_version[SHARED] = -1
+    result: int = call(G.real_set_local_events[SHARED], module, arguments, count)
+    return result

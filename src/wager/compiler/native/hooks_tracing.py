@@ -1,0 +1,172 @@
+"""Ways in for CPython 3.11: a frame hook enters functions, and a C trace function logs and enters loops."""
+
+from wager.compiler.native.containers import make_cell
+from wager.compiler.native.frames import RAISED, RESUME, code_of, current_frame, link, offset_of
+from wager.compiler.native.language import c, c_int, call, stub
+from wager.compiler.native.logger import log
+from wager.compiler.native.objects import SHARED, release, retain
+from wager.compiler.native.running import conclude, consult, has_pending, has_stack, is_unwatched, profile_of, run_unit, unit_at
+from wager.cpython.layout import CELL_SLOT, L
+from wager.snapshot.shared import PATIENCE, PROFILE, G
+
+LINE, RETURN, OPCODE = 2, 3, 7
+OURS = 2
+"""The value of `f_trace_opcodes` when wager has set it. Only the current frame ever has it."""
+
+
+@stub
+def unflag(frame: int) -> int:
+    holder = L.frame_object[frame] if frame else 0
+    if not holder or L.frame_object_opcodes[holder] != OURS:
+        return 0
+    L.frame_object_opcodes[holder] = 0
+    return holder
+
+
+@stub
+def set_tracing(thread: int, wanted: int) -> None:
+    if is_unwatched(thread):
+        L.thread_tracer[thread] = c.on_trace if wanted else 0
+        L.cframe_traced[L.thread_cframe[thread]] = 255 if wanted and not L.thread_tracing[thread] else 0
+
+
+@stub
+def is_logging(frame: int) -> int:
+    profile = profile_of(code_of(frame)) if frame else 0
+    return profile and PROFILE.budget[profile] > 0
+
+
+@stub
+def evaluate(thread: int, frame: int, throwing: int) -> int:
+    """Interpret a frame, with the trace function on only if this frame has a use for it."""
+    caller = current_frame(thread)
+    was_tracing = L.thread_tracer[thread] == c.on_trace
+    flagged = unflag(caller) if was_tracing else 0
+    profile = profile_of(code_of(frame))
+    wanted = profile and (PROFILE.budget[profile] > 0 or PROFILE.loop_units[profile])
+    if wanted or was_tracing:
+        G.patience[SHARED] = PATIENCE
+        set_tracing(thread, wanted)
+    is_deep = not has_stack(thread)
+    if is_deep:
+        G.hook_pauses[SHARED] += 1
+        if L.interpreter_hook[c.interpreter] == c.on_frame:
+            L.interpreter_hook[c.interpreter] = 0
+    result: int = c._PyEval_EvalFrameDefault(thread, frame, throwing)
+    if is_deep:
+        G.hook_pauses[SHARED] -= 1
+        if not G.hook_pauses[SHARED] and G.hook_wanted[SHARED] and not L.interpreter_hook[c.interpreter]:
+            L.interpreter_hook[c.interpreter] = c.on_frame
+    wanted = was_tracing or is_logging(caller)
+    if wanted or L.thread_tracer[thread]:
+        set_tracing(thread, wanted)
+        if flagged and is_unwatched(thread) and not L.frame_object_opcodes[flagged]:
+            L.frame_object_opcodes[flagged] = OURS
+    return result
+
+
+@stub
+def interpret(thread: int, frame: int) -> int:
+    L.frame_position[frame] -= 2
+    return evaluate(thread, frame, 0)
+
+
+@stub
+def set_up_cells(frame: int, code: int) -> None:
+    count = L.code_slot_count[code]
+    first_free = count - L.code_free_count[code]
+    for index in range(count):
+        slot = frame + 8 * index
+        if index >= first_free:
+            closure = L.function_closure[L.frame_function[frame]]
+            L.frame_slots[slot] = retain(L.tuple_items[closure + 8 * (index - first_free)])
+        elif L.bytes_items[L.code_slot_kinds[code] + index] & CELL_SLOT:
+            argument = L.frame_slots[slot]
+            L.frame_slots[slot] = make_cell(argument)
+            release(argument)
+
+
+@stub
+def on_frame(thread: int, frame: int, throwing: int) -> int:
+    throwing = c_int(throwing)
+    if L.thread_tracing[thread]:
+        plain: int = c._PyEval_EvalFrameDefault(thread, frame, throwing)
+        return plain
+    code = code_of(frame)
+    if G.eager[SHARED] and not throwing and not profile_of(code):
+        consult(code, -1)
+    profile = profile_of(code)
+    if not profile or throwing or offset_of(frame) >= 0 or L.thread_depth_left[thread] <= 0 or has_pending(thread):
+        return evaluate(thread, frame, throwing)
+    unit = unit_at(PROFILE.entry[profile], thread, code, -1)
+    if not unit:
+        return evaluate(thread, frame, 0)
+    if L.code_free_count[code] or L.code_cell_count[code]:
+        set_up_cells(frame, code)
+    caller = current_frame(thread)
+    was_tracing = L.thread_tracer[thread]
+    flagged = 0
+    if was_tracing:
+        flagged = unflag(caller)
+        set_tracing(thread, 0)
+    L.frame_position[frame] = code + L.code_units.offset + 2 * L.code_start[code]
+    link(thread, frame)
+    result = conclude(thread, frame, run_unit(unit, frame, thread))
+    if was_tracing and is_unwatched(thread):
+        set_tracing(thread, 1)
+        if flagged:
+            L.frame_object_opcodes[flagged] = OURS
+    return result
+
+
+@stub
+def on_trace(unused: int, holder: int, event: int, argument: int) -> int:
+    event = c_int(event)
+    thread = c.PyThreadState_Get()
+    frame = L.frame_object_frame[holder]
+    code = code_of(frame)
+    profile = profile_of(code)
+    unflag(frame)
+    if L.thread_profiler[thread] or G.patience[SHARED] <= 0:
+        if L.thread_tracer[thread] == c.on_trace:
+            L.thread_tracer[thread] = 0
+        return 0
+    G.patience[SHARED] -= 1
+    if not profile or event == RETURN or L.thread_tracer[thread] != c.on_trace:
+        return 0
+    offset = offset_of(frame)
+    if event == LINE:
+        unit = unit_at(PROFILE.sites[profile + 8 * offset], thread, code, offset)
+        if unit and enter_loop(unit, holder, thread) == RAISED:
+            return -1
+    if PROFILE.budget[profile] > 0 and is_unwatched(thread):
+        G.patience[SHARED] = PATIENCE
+        if event == OPCODE:
+            log(profile, frame, offset)
+        if not L.frame_object_opcodes[holder]:
+            L.frame_object_opcodes[holder] = OURS
+    return 0
+
+
+@stub
+def enter_loop(unit: int, holder: int, thread: int) -> int:
+    """While compiled code runs, the thread must not look as if it were inside a trace function."""
+    event = L.thread_event[thread]
+    L.thread_event[thread] = 0
+    L.thread_tracing[thread] -= 1
+    L.frame_object_line[holder] = 0
+    set_tracing(thread, 0)
+    status = run_unit(unit, L.frame_object_frame[holder], thread)
+    L.thread_tracing[thread] += 1
+    L.thread_event[thread] = event
+    G.patience[SHARED] = PATIENCE
+    set_tracing(thread, 1)
+    return RAISED if status == RAISED else RESUME
+
+
+@stub
+def on_settrace(module: int, function: int) -> int:
+    """Stands in for `sys.settrace`, so that the new tracer gets no opcode events that it did not ask for."""
+    unflag(current_frame(c.PyThreadState_Get()))
+    result: int = call(G.real_settrace[SHARED], module, function)
+    return result

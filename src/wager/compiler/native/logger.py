@@ -1,0 +1,151 @@
+"""The type log, and the sampler's sleep."""
+
+from wager.compiler.ir.types import INT_MIN
+from wager.compiler.native.frames import stack_base, stack_top
+from wager.compiler.native.language import c, c_int, scratch, inlined, stub
+from wager.compiler.native.objects import SHARED, digit_count, int_value, is_inert
+from wager.cpython.layout import INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, TAGGED_SLOTS, L
+from wager.cpython.memory import WORD
+from wager.snapshot.shared import (
+    CHOICE_LIMIT,
+    IS_CALLED,
+    MANY_CALLEES,
+    MANY_TYPES,
+    OPERAND,
+    OTHER_GLOBALS,
+    PROFILE,
+    SAW_BIG,
+    SAW_DICT,
+    SAW_INT,
+    SAW_MEDIUM,
+    SAW_NEGATIVE,
+    SAW_NULL,
+    SAW_SOLE,
+    SITE,
+    VARIES,
+    G,
+)
+
+CLOCK_MONOTONIC = 1
+PEEK_WITHOUT_WAITING = 0x42
+BILLION = 10**9
+
+
+@inlined
+def spend(profile: int, cost: int) -> None:
+    """Code that uses up its budget is hot, so the planner is woken."""
+    budget = PROFILE.budget[profile]
+    PROFILE.budget[profile] = budget - cost
+    if 0 < budget <= cost:
+        G.attention[SHARED] = 1
+        c.sem_post(G.wake[SHARED])
+
+
+@stub
+def note_choice(choices: int, target: int) -> int:
+    """Add to a short list. True if it is full."""
+    for index in range(CHOICE_LIMIT):
+        known = WORD[choices + 8 * index]
+        if not known:
+            WORD[choices + 8 * index] = target if target & 1 else c.PyWeakref_NewRef(target, 0)
+            if not WORD[choices + 8 * index]:
+                c.PyErr_Clear()
+            return 0
+        if target == (known if known & 1 else L.weak_target[known]):
+            return 0
+    return 1
+
+
+@stub
+def observe_int(operand: int, target: int) -> int:
+    value = int_value(target)
+    flags = SAW_INT
+    if OPERAND.flags[operand] & SAW_INT and OPERAND.value[operand] != value:
+        flags |= VARIES
+    OPERAND.value[operand] = value
+    if value == INT_MIN:
+        return flags | SAW_BIG | VARIES
+    return flags | (SAW_NEGATIVE if value < 0 else 0) | (SAW_MEDIUM if digit_count(target) > 1 else 0)
+
+
+@stub
+def observe_callee(operand: int, target: int, frame: int) -> int:
+    flags = 0
+    if L.type[target] == c.PyMethod_Type:
+        target = L.method_function[target]
+    kind = L.type[target]
+    if kind == c.PyFunction_Type:
+        if L.function_globals[target] != L.frame_globals[frame]:
+            flags = OTHER_GLOBALS
+        target = L.function_code[target]
+    elif kind == c.PyCFunction_Type:
+        target = L.builtin_definition[target] | 1
+    elif kind == c.PyMethodDescr_Type:
+        target = L.descriptor_definition[target] | 1
+    elif kind != c.PyType_Type:
+        return MANY_CALLEES
+    return flags | (MANY_CALLEES if note_choice(operand + OPERAND.callees.offset, target) else 0)
+
+
+@stub
+def has_own_dict(target: int) -> int:
+    flags = L.type_flags[L.type[target]]
+    if not flags & MANAGED_DICT_FLAG:
+        return 0
+    if INLINE_VALUES:
+        return not flags & INLINE_VALUES_FLAG or not L.values_valid[target + L.size.offset]
+    return not L.instance_values[target]
+
+
+@stub
+def observe(operand: int, bits: int, frame: int) -> None:
+    target = bits & ~1
+    flags = 0
+    if not target or (TAGGED_SLOTS and bits & 2):
+        flags = SAW_NULL
+    else:
+        if note_choice(operand + OPERAND.types.offset, L.type[target]):
+            flags = MANY_TYPES
+        if L.type[target] == c.PyLong_Type:
+            flags |= observe_int(operand, target)
+        elif not is_inert(target):
+            if target == bits and L.refcount[target] == 1:
+                flags |= SAW_SOLE
+            if has_own_dict(target):
+                flags |= SAW_DICT
+            if OPERAND.flags[operand] & IS_CALLED:
+                flags |= observe_callee(operand, target, frame)
+    OPERAND.flags[operand] |= flags
+
+
+@stub
+def log(profile: int, frame: int, offset: int) -> None:
+    """The instruction at this offset is about to run."""
+    spend(profile, 1)
+    site = PROFILE.sites[profile + 8 * offset]
+    if not site:
+        return
+    top = stack_top(frame)
+    SITE.count[site] += 1
+    SITE.depth[site] = top - stack_base(frame) >> 3
+    for index in range(SITE.operand_count[site]):
+        operand = site + SITE.operands.offset + index * OPERAND.length
+        place = OPERAND.place[operand]
+        observe(operand, L.frame_slots[frame + 8 * ~place] if place < 0 else WORD[top - 8 - 8 * place], frame)
+
+
+@stub
+def doze(period: int, ticks: int) -> None:
+    """Sleep, without the GIL, until there is news or a sample is due. Compiled code is never stopped for a sample."""
+    deadline = scratch(16)
+    while not G.attention[SHARED] and not G.questions[SHARED]:
+        c.clock_gettime(CLOCK_MONOTONIC, deadline)
+        nanoseconds = WORD[deadline + 8] + period
+        WORD[deadline] += nanoseconds // BILLION
+        WORD[deadline + 8] = nanoseconds % BILLION
+        c.sem_clockwait(G.wake[SHARED], CLOCK_MONOTONIC, deadline)
+        ticks -= 1
+        if ticks <= 0 and not G.running[SHARED]:
+            return
+        if G.worker[SHARED] and c_int(c.recv(G.worker[SHARED], deadline, 1, PEEK_WITHOUT_WAITING)) >= 0:
+            return

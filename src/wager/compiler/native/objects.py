@@ -1,0 +1,221 @@
+"""Reference counts, and the boxes of numbers. Floats travel as their bits."""
+
+from wager.compiler.ir.types import INT_MIN
+from wager.compiler.native.language import below, c, inlined, stub
+from wager.cpython.layout import (
+    DIGIT_BITS,
+    EMPTY_SLOT,
+    IMMORTALS,
+    INT_OBJECT_SIZE,
+    LARGEST_CACHED_INT,
+    SMALLEST_CACHED_INT,
+    TAGGED_INT_SIZE,
+    TAGGED_SLOTS,
+    L,
+)
+from wager.cpython.memory import INT, WORD
+from wager.snapshot.shared import G
+
+SHARED: int = c.shared
+DIGIT_MASK = (1 << DIGIT_BITS) - 1
+SPARE_LIMIT = 200
+NEXT_SPARE = L.size
+
+
+@inlined
+def retain(target: int) -> int:
+    if target and (not IMMORTALS or L.refcount[target] >= 0):
+        L.refcount[target] += 1
+    return target
+
+
+@stub
+def release(target: int) -> None:
+    """Dead numbers are kept for reuse, with their type and a count of one."""
+    if not target or (IMMORTALS and L.refcount[target] < 0):
+        return
+    if L.refcount[target] != 1:
+        L.refcount[target] -= 1
+    elif L.type[target] == c.PyFloat_Type and G.spare_float_count[SHARED] < SPARE_LIMIT:
+        NEXT_SPARE[target] = G.spare_floats[SHARED]
+        G.spare_floats[SHARED] = target
+        G.spare_float_count[SHARED] += 1
+    elif L.type[target] == c.PyLong_Type and digit_count(target) <= 2 and G.spare_int_count[SHARED] < SPARE_LIMIT:
+        NEXT_SPARE[target] = G.spare_ints[SHARED]
+        G.spare_ints[SHARED] = target
+        G.spare_int_count[SHARED] += 1
+    else:
+        L.refcount[target] = 0
+        c._Py_Dealloc(target)
+
+
+@inlined
+def to_slot(target: int) -> int:
+    """The bits that a frame holds for a reference that it owns."""
+    if TAGGED_SLOTS:
+        return target | L.object_flags[target] & 1 if target else EMPTY_SLOT
+    return target
+
+
+@inlined
+def release_slot(bits: int) -> None:
+    if not TAGGED_SLOTS or not bits & 1:
+        release(bits)
+
+
+@stub
+def is_inert(target: int) -> int:
+    return target == c._Py_NoneStruct or L.type[target] in (
+        c.PyLong_Type,
+        c.PyFloat_Type,
+        c.PyUnicode_Type,
+        c.PyBool_Type,
+    )
+
+
+@stub
+def survive_exhaustion() -> None:
+    """A small allocation has failed where no exception can be raised. Free the reserve, and raise at the next poll."""
+    if not G.reserve[SHARED]:
+        c.Py_FatalError("wager: out of memory")
+    c.PyErr_Clear()
+    c.free(G.reserve[SHARED])
+    G.reserve[SHARED] = 0
+    c.PyThreadState_SetAsyncExc(c.PyThread_get_thread_ident(), WORD[c.PyExc_MemoryError])
+
+
+@stub
+def allocate(kind: int, length: int) -> int:
+    target: int = c.PyObject_Malloc(length)
+    if not target:
+        survive_exhaustion()
+        return allocate(kind, length)
+    c.PyObject_Init(target, kind)
+    return target
+
+
+@stub
+def box_float(bits: int, box: int) -> int:
+    if box:
+        return retain(box)
+    target = G.spare_floats[SHARED]
+    if target:
+        G.spare_floats[SHARED] = NEXT_SPARE[target]
+        G.spare_float_count[SHARED] -= 1
+    else:
+        target = allocate(c.PyFloat_Type, L.float_value.offset + 8)
+    L.float_value[target] = bits
+    return target
+
+
+@inlined
+def digit_count(target: int) -> int:
+    size = L.int_size[target]
+    if TAGGED_INT_SIZE:
+        return size >> 3
+    return -size if size < 0 else size
+
+
+@inlined
+def is_negative(target: int) -> int:
+    return L.int_size[target] & 2 if TAGGED_INT_SIZE else L.int_size[target] < 0
+
+
+@stub
+def int_value(target: int) -> int:
+    """INT_MIN stands for itself and for everything that does not fit."""
+    count = digit_count(target)
+    digits = target + L.int_digits.offset
+    if count > 3 or (count == 3 and INT[digits + 8] >= 8):
+        return INT_MIN
+    value = 0
+    for index in range(count):
+        value |= INT[digits + 4 * index] << DIGIT_BITS * index
+    return -value if is_negative(target) else value
+
+
+@inlined
+def digits_needed(value: int) -> int:
+    magnitude = -value if value < 0 else value
+    return 1 if below(magnitude, 1 << DIGIT_BITS) else 2 if below(magnitude, 1 << 2 * DIGIT_BITS) else 3
+
+
+@inlined
+def write_int(target: int, value: int, count: int) -> None:
+    magnitude = -value if value < 0 else value
+    digits = target + L.int_digits.offset
+    INT[digits] = magnitude & DIGIT_MASK
+    if count > 1:
+        INT[digits + 4] = magnitude >> DIGIT_BITS & DIGIT_MASK
+        if count > 2:
+            INT[digits + 8] = magnitude >> 2 * DIGIT_BITS & 15
+    if TAGGED_INT_SIZE:
+        L.int_size[target] = count << 3 | (value < 0) << 1
+    else:
+        L.int_size[target] = -count if value < 0 else count
+
+
+@stub
+def box_int(value: int, box: int) -> int:
+    if box:
+        return retain(box)
+    if SMALLEST_CACHED_INT <= value <= LARGEST_CACHED_INT:
+        return retain(c.small_ints + value * INT_OBJECT_SIZE)
+    count = digits_needed(value)
+    target = G.spare_ints[SHARED]
+    if target and count == 1:
+        G.spare_ints[SHARED] = NEXT_SPARE[target]
+        G.spare_int_count[SHARED] -= 1
+    else:
+        target = allocate(c.PyLong_Type, L.int_digits.offset + (8 if count < 3 else 12))
+    write_int(target, value, count)
+    return target
+
+
+@stub
+def box_either(bits: int, value: int, is_int: int, box: int) -> int:
+    return box_int(value, box) if is_int else box_float(bits, box)
+
+
+@stub
+def box_bool(truth: int) -> int:
+    return retain(c._Py_TrueStruct if truth else c._Py_FalseStruct)
+
+
+@stub
+def adopt(word: int, box: int, other_word: int, other_box: int) -> int:
+    """The box of a number that may be the same object as another, which has just been given `other_box`."""
+    return retain(box if box or word != other_word else other_box)
+
+
+@inlined
+def replace_inert(address: int, new: int, in_frame: int) -> int:
+    old = WORD[address]
+    WORD[address] = to_slot(new) if in_frame else new
+    release_slot(old)
+    return new
+
+
+@inlined
+def is_sole(bits: int, kind: int) -> int:
+    return bits > 1 and not bits & 1 and L.refcount[bits] == 1 and L.type[bits] == kind
+
+
+@stub
+def put_float(address: int, bits: int, box: int, in_frame: int) -> int:
+    old = WORD[address]
+    if not box and is_sole(old, c.PyFloat_Type):
+        L.float_value[old] = bits
+        return old
+    return replace_inert(address, box_float(bits, box), in_frame)
+
+
+@stub
+def put_int(address: int, value: int, box: int, in_frame: int) -> int:
+    old = WORD[address]
+    if not box and not SMALLEST_CACHED_INT <= value <= LARGEST_CACHED_INT and is_sole(old, c.PyLong_Type):
+        count = digits_needed(value)
+        if count <= digit_count(old):
+            write_int(old, value, count)
+            return old
+    return replace_inert(address, box_int(value, box), in_frame)

@@ -1,0 +1,1 @@
+"""Optimisation passes, one to a file."""

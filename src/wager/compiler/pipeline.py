@@ -1,0 +1,71 @@
+"""The passes, in order, and the driver that runs them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from wager.compiler.codegen.lower import lower
+from wager.compiler.frontend.build import Declined, build
+from wager.compiler.ir.graph import Graph
+from wager.compiler.ir.text import show
+from wager.compiler.ir.verify import verify
+from wager.compiler.passes.dead_code import recover_in_exits, remove_dead_code
+from wager.compiler.passes.gvn import number_values
+from wager.compiler.passes.hoist import hoist
+from wager.compiler.passes.ranges import narrow_ranges
+from wager.compiler.passes.refcounts import insert_refcounts
+from wager.compiler.passes.simplify import simplify
+from wager.compiler.passes.truncate import truncate
+from wager.snapshot.artefact import Artefact, Refusal
+from wager.snapshot.request import OPTIONAL_PASSES, Snapshot
+
+
+class Pass(NamedTuple):
+    name: str
+    run: Callable[[Graph], None]
+
+
+PASSES = (
+    Pass("simplify", simplify),
+    Pass("gvn", number_values),
+    Pass("hoist", hoist),
+    Pass("gvn", number_values),  # Guards from different branches now meet in the preheader.
+    Pass("ranges", narrow_ranges),  # After gvn, since equal lengths must be one value.
+    Pass("dead-code", remove_dead_code),
+    Pass("truncate", truncate),  # After dead-code, since any use by an exit needs the whole value.
+    Pass("recover", recover_in_exits),
+    Pass("refcounts", insert_refcounts),  # Last, since it fixes every lifetime.
+)
+assert set(OPTIONAL_PASSES) <= {step.name for step in PASSES}
+
+
+def compile_snapshot(snapshot: Snapshot) -> Artefact | Refusal:
+    options = snapshot.options
+    dumps: list[str] = []
+    stage = "build"
+
+    def check(graph: Graph) -> None:
+        if options.dump_ir:
+            dumps.append(f"--- {snapshot.codes[0].name} at {snapshot.entry}, after {stage}\n{show(graph)}")
+        if options.eager or stage == "refcounts":
+            verify(graph)
+
+    try:
+        graph, inlined = build(snapshot)
+        check(graph)
+        for step in PASSES:
+            if step.name not in options.disabled:
+                stage = step.name
+                step.run(graph)
+                check(graph)
+        stage = "codegen"
+        artefact = lower(graph)
+    except Declined as reason:
+        return Refusal(str(reason))
+    except Exception as error:
+        import traceback
+
+        return Refusal(f"the compiler failed in {stage}: {error!r}", True, "".join(dumps) + traceback.format_exc())
+    artefact.inlined, artefact.notes = inlined, "".join(dumps)
+    return artefact

@@ -1,0 +1,81 @@
+"""The running interpreter's structures (`L`) and the traits in which versions differ."""
+
+from wager.cpython.memory import Fields
+from wager.cpython.support import VERSION
+
+# Structures that CPython keeps out of its headers. The start-up probe checks them.
+_PRIVATE = {
+    "gc_next": (-16, 8),
+    "young_threshold": (16, 4),
+    "young_count": (20, 4),
+    "instance_dict": (-24, 8),
+    "inline_values_valid": (19, 1),
+    "range_start": (16, 8),
+    "range_stop": (24, 8),
+    "range_step": (32, 8),
+    "iterator_index": (16, 8),
+    "iterator_sequence": (24, 8),
+    "enumerate_index": (16, 8),
+    "enumerate_source": (24, 8),
+    "zip_sources": (24, 8),
+    "zip_strict": (40, 4),
+    "random_index": (16, 4),
+    "random_state": (20, 4),
+    "extra_count": (0, 8),
+    "extra_items": (8, 8),
+}
+
+if VERSION >= (3, 14):
+    from wager.cpython.layout_314 import FIELDS
+
+    _PRIVATE |= {"counter_next": (16, 8), "counter_step": (24, 8), "counter_left": (32, 8)}
+else:
+    from wager.cpython.layout_311 import FIELDS
+
+    _PRIVATE |= {"counter_index": (16, 8), "counter_next": (24, 8), "counter_step": (32, 8), "counter_left": (40, 8)}
+    _PRIVATE |= {"instance_values": (-32, 8)}
+
+L = Fields(FIELDS | _PRIVATE)
+
+MONITORING = VERSION >= (3, 12)
+"""Hooks are `sys.monitoring` callbacks, not a trace function and a frame hook."""
+IMMORTALS = VERSION >= (3, 12)
+"""A negative 32-bit reference count is never changed."""
+TAGGED_INT_SIZE = VERSION >= (3, 12)
+"""An int's size is `digits << 3 | sign`, where sign is 0, 1 for zero, or 2 for negative."""
+INDEXED_COUNTER = VERSION < (3, 12)
+"""A range iterator keeps its first value and length, and counts up an index."""
+WATCHED_DICTS = VERSION >= (3, 12)
+"""`dict_version` holds watcher bits, where it held a tag that changed on every store."""
+INTERPRETER_POPS = VERSION >= (3, 12)
+"""`_PyEval_EvalFrameDefault` clears and pops the frame that it was given."""
+COLLECTS_IN_ALLOCATION = VERSION < (3, 12)
+THREAD_BREAKER = VERSION >= (3, 13)
+"""The eval breaker and the current frame are in the thread state."""
+STACK_POINTER = VERSION >= (3, 14)
+"""`frame_stack` is a pointer, not a count of slots."""
+RESUMES_AT_POSITION = VERSION >= (3, 13)
+"""The interpreter starts at `frame_position`, not one unit after it."""
+INLINE_VALUES = VERSION >= (3, 13)
+"""An instance's values follow its header, where they hung from a pointer before it."""
+NULL_UNDER_CALLABLE = VERSION < (3, 13)
+"""A plain call's empty stack entry lies under the callable, not over it."""
+TAGGED_SLOTS = VERSION >= (3, 14)
+"""A frame slot with its low bit set holds no reference count."""
+UNTRACKED_DICTS = VERSION < (3, 14)
+"""A dict is unknown to the collector until it holds a container."""
+COMPENSATED_SUM = VERSION >= (3, 12)
+EXPORTS_HELPERS = VERSION >= (3, 13)
+"""The interpreter's own helpers for unpacking, imports and pending work are exported."""
+
+EMPTY_SLOT = 1 if TAGGED_SLOTS else 0
+DIGIT_BITS = 30
+SMALLEST_CACHED_INT, LARGEST_CACHED_INT = -5, 256
+INT_OBJECT_SIZE = 32
+CELL_SLOT = 0x40
+GENERAL_KEYS = 0
+INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, HEAP_TYPE_FLAG = 1 << 2, 1 << 4, 1 << 9
+SEQUENCE_FLAG, MAPPING_FLAG, IMMUTABLE_TYPE_FLAG, METHOD_DESCRIPTOR_FLAG = 1 << 5, 1 << 6, 1 << 8, 1 << 17
+ASCII_ITERATOR = "_PyUnicodeASCIIIter_Type"
+ASCII_STATE = 0x60
+"""The bits of `str_state` that say the text is compact and ASCII."""

@@ -1,0 +1,62 @@
+"""What the compiler answers."""
+
+from __future__ import annotations
+
+from wager.snapshot.wire import Record
+
+
+class Guard(Record):
+    """A way out of compiled code."""
+
+    code: int
+    offset: int
+    reason: str
+
+
+class Artefact(Record):
+    """Linked machine code. Its data starts at the first page boundary after the code."""
+
+    code: bytes
+    data: bytes
+    slots: list[tuple[int, str]]
+    """Offsets in the data that are to hold the value of a symbol."""
+    exports: dict[str, int]
+    guards: list[Guard]
+    inlined: list[int]
+    notes: str = ""
+
+
+class Refusal(Record):
+    reason: str
+    is_fault: bool = False
+    notes: str = ""
+
+
+PAGE = 4096
+
+ROUTINE_EXITS = ("loop end", "poll", "frame object", "collection", "entry")
+"""Exits that are part of normal running, and are no reason to compile again."""
+
+REASONS = {
+    "type": "a value had a new type",
+    "merge": "a variable had a new type",
+    "replace": "a variable or item that was replaced was not a number",
+    "size": "an int was larger than before",
+    "overflow": "an int outgrew 64 bits",
+    "range": "a number was outside the range of the fast path",
+    "value": "a value that had been constant changed",
+    "index": "an index was negative or out of range",
+    "shape": "a container had a new size or form",
+    "unbound": "a variable was unbound",
+    "global": "a global was missing",
+    "attribute": "an attribute was stored in a new way",
+    "callee": "a different function was called",
+    "release": "an object was freed",
+    "nan": "a float was NaN",
+    "hoist": "a check moved out of the loop failed",
+    "depth": "the recursion limit was near",
+    "unseen": "code that had not run before was reached",
+    "unsupported": "the interpreter runs this instruction",
+    "exception": "an exception was raised",
+    "tracer": "a tracer or profiler was started",
+}

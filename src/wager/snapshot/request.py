@@ -1,0 +1,121 @@
+"""What the compiler is told. A `str` that stands for a live object or a tag is a symbol, which the loader resolves."""
+
+from __future__ import annotations
+
+from wager.snapshot.wire import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+OPTIONAL_PASSES = ("simplify", "gvn", "hoist", "ranges", "truncate", "recover")
+
+
+class Options(Record):
+    eager: bool = False
+    report: bool = False
+    dump_ir: bool = False
+    stop_after: int | None = None
+    disabled: tuple[str, ...] = ()
+
+
+class Constant(Record):
+    """An object that lives as long as the compiled code does."""
+
+    symbol: str
+    type: str | None
+    value: Any = None
+    """A number or str as itself; a short tuple as a list of constants."""
+
+
+class Callee(Record):
+    """Something that was called."""
+
+    kind: str
+    """`function`, `method` (bound), `builtin`, `descriptor`, `type` (a built-in one) or `class`."""
+    symbol: str = ""
+    """The C method definition, the built-in type, or the class's version."""
+    name: str = ""
+    code: int | None = None
+    same_globals: bool = False
+    initialiser: Attribute | None = None
+
+
+class Attribute(Record):
+    """What looking up one name on one type comes to."""
+
+    kind: str
+    """In the instance: `value`, `slot`, `item` (of a tuple) or `module`. In the class: `method`, `property`, `constant`."""
+    place: int | None = None
+    """A slot's offset, an item's index, or the name's index among the keys that instances share."""
+    symbol: str = ""
+    """The attribute of the class, which stays while the type's version does."""
+    callee: Callee | None = None
+    can_be_shadowed: bool = False
+    is_writable: bool = False
+
+
+class TypeFacts(Record):
+    symbol: str
+    """For the built-in types that the compiler knows, CPython's own name."""
+    version: str | None = None
+    """Types that can change are told apart by version."""
+    always_true: bool = False
+    attributes: dict[str, Attribute] | None = None
+    shared_keys: int | None = None
+    """How many keys its instances share, if they keep their attributes in a plain array."""
+    subclass_of: dict[str, bool] | None = None
+    step: int | None = None
+    """For a range iterator, the step that it always had."""
+    sources: list[TypeFacts] | None = None
+    """For `enumerate` and `zip`, the iterators inside."""
+
+
+class Operand(Record):
+    """What one stack entry held whenever an instruction began."""
+
+    types: list[TypeFacts]
+    flags: int
+    value: int | None = None
+    """The int that it always was."""
+    callees: list[Callee] | None = None
+
+
+class Site(Record):
+    count: int
+    depth: int
+    operands: list[Operand]
+    """The top of the stack first."""
+
+
+class Code(Record):
+    symbol: str
+    name: str
+    filename: str
+    flags: int
+    instructions: list[tuple[Any, ...]]
+    handlers: list[tuple[int, int, int]]
+    constants: list[Constant]
+    names: list[Constant]
+    slots: tuple[str, ...]
+    free_count: int
+    stack_size: int
+    arguments: tuple[int, int, int]
+    """Counts of positional, positional-only and keyword-only parameters."""
+    slot_names: list[Constant]
+    sites: dict[int, Site]
+    failures: dict[tuple[int, str], int]
+    """For an offset and a kind of bet, how many compilations have lost it."""
+
+
+class Snapshot(Record):
+    codes: list[Code]
+    """The code to compile, then those that it calls."""
+    entry: int
+    is_loop: bool
+    generic: bool
+    """The last attempt: make no bet that can be avoided."""
+    builtin_names: list[str]
+    common_constants: list[Constant]
+    options: Options

@@ -1,0 +1,46 @@
+"""Structures that the runtime and the native stubs both use."""
+
+from wager.cpython.memory import Structure
+
+G = Structure(
+    """running eager extra_index attention wake questions worker approved_version young young_limit
+    stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience disable
+    real_settrace real_set_local_events dict_version second reserve spare_floats spare_float_count
+    spare_ints spare_int_count plain_dealloc"""
+)
+"""The one block of global state, known as the symbol `shared`.
+
+`running` is set while compiled code, and nothing that it has called, holds the GIL.
+`second` carries a stub's second result.
+"""
+
+PROFILE = Structure("budget entry loop_units sites")
+"""Hangs from a code object. `sites` is the first of one pointer for each code unit; `entry` is a site of its own."""
+
+SITE = Structure("count depth unit threshold operand_count operands")
+"""Feedback for one instruction, and the compiled code that starts there."""
+
+OPERAND = Structure("place flags value types type_1 type_2 type_3 callees callee_1 callee_2 callee_3")
+"""`place` is a depth in the stack, or the complement of a local's index.
+
+Types, and callees' code, are held by weak reference. A C function is its method definition with the low bit set.
+"""
+CHOICE_LIMIT = 4
+
+UNIT = Structure("function entries failures profile counters")
+"""The start of a compiled unit's data. `counters` is the first of one word for each guard."""
+
+QUESTION = Structure("next code offset answered")
+"""With `--eager`, a thread leaves one of these on its stack and waits on the semaphore `answered`."""
+
+MANY_TYPES, SAW_NULL, SAW_SOLE, SAW_NEGATIVE, SAW_MEDIUM, SAW_BIG = (1 << bit for bit in range(6))
+SAW_INT, VARIES, MANY_CALLEES, OTHER_GLOBALS, IS_CALLED, SAW_DICT = (1 << bit for bit in range(6, 12))
+
+FAILURE_COST = 40
+"""What a failed guard takes from the logging budget, on top of the instructions that are then interpreted."""
+PATIENCE = 3000
+"""How many idle events the trace function sees before it removes itself."""
+FRAME_ROOM = 4096
+"""Bytes of the thread's frame stack that a unit may use for the frames that it inlines or calls."""
+YOUNG_SLACK = 8
+"""Compiled code lets the youngest generation grow to this many times its threshold."""
