@@ -50,7 +50,7 @@ def report(records):
 
 random.seed(9)
 lines = make_lines(40_000)
-for day in range(max(1, round(115 * SCALE))):
+for day in range(max(1, round(135 * SCALE))):
     lines = lines[1000:] + make_lines(1000)
     records = [parse(line) for line in lines]
     print(day, report([record for record in records if record["cents"] >= 10 * day]))

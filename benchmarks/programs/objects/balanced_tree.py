@@ -116,7 +116,7 @@ def main():
     rng = random.Random(4)
     tree = AVLTree()
     found = 0
-    for step in range(int(1_700_000 * SCALE)):
+    for step in range(int(2_000_000 * SCALE)):
         key = rng.randrange(50_000)
         action = rng.random()
         if action < 0.45:

@@ -95,7 +95,7 @@ class Searcher:
 
 def main():
     random.seed(6)
-    for game in range(max(1, round(44 * SCALE))):
+    for game in range(max(1, round(38 * SCALE))):
         board = Board()
         players = [Searcher(5), Searcher(6)]
         for _ in range(4):

@@ -1,0 +1,1 @@
+"""Times wager beside other ways of running Python. See `python -m benchmarks --help`."""
