@@ -18,7 +18,8 @@ from wager.compiler.passes.refcounts import insert_refcounts
 from wager.compiler.passes.simplify import simplify
 from wager.compiler.passes.truncate import truncate
 from wager.snapshot.artefact import Artefact, Refusal
-from wager.snapshot.request import OPTIONAL_PASSES, Snapshot
+from wager.snapshot.options import OPTIONAL_PASSES
+from wager.snapshot.request import Snapshot
 
 
 class Pass(NamedTuple):
@@ -41,21 +42,20 @@ assert set(OPTIONAL_PASSES) <= {step.name for step in PASSES}
 
 
 def compile_snapshot(snapshot: Snapshot) -> Artefact | Refusal:
-    options = snapshot.options
     dumps: list[str] = []
     stage = "build"
 
     def check(graph: Graph) -> None:
-        if options.dump_ir:
+        if snapshot.dump_ir:
             dumps.append(f"--- {snapshot.codes[0].name} at {snapshot.entry}, after {stage}\n{show(graph)}")
-        if options.eager or stage == "refcounts":
+        if snapshot.eager or stage == "refcounts":
             verify(graph)
 
     try:
         graph, inlined = build(snapshot)
         check(graph)
         for step in PASSES:
-            if step.name not in options.disabled:
+            if step.name not in snapshot.disabled:
                 stage = step.name
                 step.run(graph)
                 check(graph)

@@ -76,6 +76,11 @@ CELL_SLOT = 0x40
 GENERAL_KEYS = 0
 INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, HEAP_TYPE_FLAG = 1 << 2, 1 << 4, 1 << 9
 SEQUENCE_FLAG, MAPPING_FLAG, IMMUTABLE_TYPE_FLAG, METHOD_DESCRIPTOR_FLAG = 1 << 5, 1 << 6, 1 << 8, 1 << 17
+ABSTRACT_FLAG = 1 << 20
+OBJECT_MEMBER = 16
+EXTRA_INDEX_REQUEST = "PyUnstable_Eval_RequestCodeExtraIndex" if VERSION >= (3, 12) else "_PyEval_RequestCodeExtraIndex"
+OWNED_BY_INTERPRETER = 3
+"""A frame with this owner, or a later one, runs no code of the program."""
 ASCII_ITERATOR = "_PyUnicodeASCIIIter_Type"
 ASCII_STATE = 0x60
 """The bits of `str_state` that say the text is compact and ASCII."""

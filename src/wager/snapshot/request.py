@@ -9,17 +9,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-OPTIONAL_PASSES = ("simplify", "gvn", "hoist", "ranges", "truncate", "recover")
-
-
-class Options(Record):
-    eager: bool = False
-    report: bool = False
-    dump_ir: bool = False
-    stop_after: int | None = None
-    disabled: tuple[str, ...] = ()
-
-
 class Constant(Record):
     """An object that lives as long as the compiled code does."""
 
@@ -92,7 +81,6 @@ class Site(Record):
 class Code(Record):
     symbol: str
     name: str
-    filename: str
     flags: int
     instructions: list[tuple[Any, ...]]
     handlers: list[tuple[int, int, int]]
@@ -118,4 +106,6 @@ class Snapshot(Record):
     """The last attempt: make no bet that can be avoided."""
     builtin_names: list[str]
     common_constants: list[Constant]
-    options: Options
+    eager: bool
+    dump_ir: bool
+    disabled: tuple[str, ...]

@@ -26,6 +26,8 @@ OPERAND = Structure("place flags value types type_1 type_2 type_3 callees callee
 Types, and callees' code, are held by weak reference. A C function is its method definition with the low bit set.
 """
 CHOICE_LIMIT = 4
+SOURCE, MOST_SOURCES = 1 << 20, 3
+"""From this place up are the iterators inside an `enumerate` or `zip` on top of the stack."""
 
 UNIT = Structure("function entries failures profile counters")
 """The start of a compiled unit's data. `counters` is the first of one word for each guard."""
@@ -36,6 +38,10 @@ QUESTION = Structure("next code offset answered")
 MANY_TYPES, SAW_NULL, SAW_SOLE, SAW_NEGATIVE, SAW_MEDIUM, SAW_BIG = (1 << bit for bit in range(6))
 SAW_INT, VARIES, MANY_CALLEES, OTHER_GLOBALS, IS_CALLED, SAW_DICT = (1 << bit for bit in range(6, 12))
 
+SAMPLE_DEPTH, MOST_SAMPLED = 3, 96
+"""A sample holds this many frames of each thread, and this many in all."""
+COLLECTOR_HOLD = 1 << 24
+"""Taken from the count of young objects, so that no collection starts."""
 FAILURE_COST = 40
 """What a failed guard takes from the logging budget, on top of the instructions that are then interpreted."""
 PATIENCE = 3000

@@ -20,7 +20,7 @@ def unsupported(b: Builder, name: object) -> None:
     """Leave this instruction to the interpreter, unless it runs so often that compiling would gain nothing."""
     sites = b.frame.bytecode.code.sites
     here, entry = sites.get(b.instruction.start), sites.get(b.snapshot.entry)
-    if b.frame.depth == 0 and here and entry and here.count * 2 > entry.count > 2 and not b.snapshot.options.eager:
+    if b.frame.depth == 0 and here and entry and here.count * 2 > entry.count > 2 and not b.snapshot.eager:
         raise Declined(f"it often runs {name if isinstance(name, str) else b.instruction.op}, which is not compiled")
     b.leave("unsupported")
 

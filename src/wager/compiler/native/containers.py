@@ -4,16 +4,15 @@ from wager.compiler.native.language import c, call, scratch, stub
 from wager.compiler.native.objects import box_int, release, retain, survive_exhaustion
 from wager.cpython.layout import L
 from wager.cpython.memory import WORD
-
-HOLD = 1 << 24
+from wager.snapshot.shared import COLLECTOR_HOLD
 
 
 @stub
 def construct(function: int, first: int, second: int, third: int) -> int:
     """Call a constructor of small objects, with the collector held off."""
-    L.young_count[c.young] -= HOLD
+    L.young_count[c.young] -= COLLECTOR_HOLD
     made: int = call(function, first, second, third)
-    L.young_count[c.young] += HOLD
+    L.young_count[c.young] += COLLECTOR_HOLD
     if made:
         return made
     survive_exhaustion()

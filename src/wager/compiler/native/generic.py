@@ -9,7 +9,7 @@ from wager.compiler.native.running import call_frame
 from wager.cpython.bytecode import PLAIN_FUNCTION, SIGNATURE_FLAGS
 from wager.cpython.layout import NULL_UNDER_CALLABLE, STACK_POINTER, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import G
+from wager.snapshot.shared import COLLECTOR_HOLD, G
 
 MAY_BORROW_FIRST = -(1 << 63)
 
@@ -56,9 +56,9 @@ def call_any(thread: int, names: int, entries: int, count: int) -> int:
 @stub
 def call_on_numbers(function: int, numbers: int, count: int) -> int:
     """An error is forgotten, for the interpreter to meet again."""
-    L.young_count[c.young] -= 1 << 24
+    L.young_count[c.young] -= COLLECTOR_HOLD
     result: int = c.PyObject_Vectorcall(function, numbers, count, 0)
-    L.young_count[c.young] += 1 << 24
+    L.young_count[c.young] += COLLECTOR_HOLD
     if not result:
         c.PyErr_Clear()
     return result

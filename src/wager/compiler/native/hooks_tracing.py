@@ -2,7 +2,7 @@
 
 from wager.compiler.native.containers import make_cell
 from wager.compiler.native.frames import RAISED, RESUME, code_of, current_frame, link, offset_of
-from wager.compiler.native.language import c, c_int, call, stub
+from wager.compiler.native.language import c, c_int, call, inlined, stub
 from wager.compiler.native.logger import log
 from wager.compiler.native.objects import SHARED, release, retain
 from wager.compiler.native.running import conclude, consult, has_pending, has_stack, is_unwatched, profile_of, run_unit, unit_at
@@ -36,14 +36,30 @@ def is_logging(frame: int) -> int:
     return profile and PROFILE.budget[profile] > 0
 
 
+@inlined
+def wants_tracing(frame: int) -> int:
+    profile = profile_of(code_of(frame))
+    return profile and (PROFILE.budget[profile] > 0 or PROFILE.loop_units[profile])
+
+
+@stub
+def trace_threads() -> None:
+    """Called from wager's own thread, to catch frames that are already running."""
+    thread = c.PyInterpreterState_ThreadHead(c.interpreter)
+    while thread:
+        if current_frame(thread) and wants_tracing(current_frame(thread)):
+            G.patience[SHARED] = PATIENCE
+            set_tracing(thread, 1)
+        thread = L.thread_next[thread]
+
+
 @stub
 def evaluate(thread: int, frame: int, throwing: int) -> int:
     """Interpret a frame, with the trace function on only if this frame has a use for it."""
     caller = current_frame(thread)
     was_tracing = L.thread_tracer[thread] == c.on_trace
     flagged = unflag(caller) if was_tracing else 0
-    profile = profile_of(code_of(frame))
-    wanted = profile and (PROFILE.budget[profile] > 0 or PROFILE.loop_units[profile])
+    wanted = wants_tracing(frame)
     if wanted or was_tracing:
         G.patience[SHARED] = PATIENCE
         set_tracing(thread, wanted)

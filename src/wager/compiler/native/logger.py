@@ -1,4 +1,4 @@
-"""The type log, and the sampler's sleep."""
+"""The type log."""
 
 from wager.compiler.ir.types import INT_MIN
 from wager.compiler.native.frames import stack_base, stack_top
@@ -22,13 +22,11 @@ from wager.snapshot.shared import (
     SAW_NULL,
     SAW_SOLE,
     SITE,
+    SOURCE,
     VARIES,
     G,
 )
 
-CLOCK_MONOTONIC = 1
-PEEK_WITHOUT_WAITING = 0x42
-BILLION = 10**9
 
 
 @inlined
@@ -57,12 +55,16 @@ def note_choice(choices: int, target: int) -> int:
 
 
 @stub
+def observe_value(operand: int, value: int) -> int:
+    varies = OPERAND.flags[operand] & SAW_INT and OPERAND.value[operand] != value
+    OPERAND.value[operand] = value
+    return SAW_INT | (VARIES if varies else 0)
+
+
+@stub
 def observe_int(operand: int, target: int) -> int:
     value = int_value(target)
-    flags = SAW_INT
-    if OPERAND.flags[operand] & SAW_INT and OPERAND.value[operand] != value:
-        flags |= VARIES
-    OPERAND.value[operand] = value
+    flags = observe_value(operand, value)
     if value == INT_MIN:
         return flags | SAW_BIG | VARIES
     return flags | (SAW_NEGATIVE if value < 0 else 0) | (SAW_MEDIUM if digit_count(target) > 1 else 0)
@@ -109,6 +111,8 @@ def observe(operand: int, bits: int, frame: int) -> None:
         if L.type[target] == c.PyLong_Type:
             flags |= observe_int(operand, target)
         elif not is_inert(target):
+            if L.type[target] == c.PyRangeIter_Type:
+                flags |= observe_value(operand, L.counter_step[target])
             if target == bits and L.refcount[target] == 1:
                 flags |= SAW_SOLE
             if has_own_dict(target):
@@ -116,6 +120,15 @@ def observe(operand: int, bits: int, frame: int) -> None:
             if OPERAND.flags[operand] & IS_CALLED:
                 flags |= observe_callee(operand, target, frame)
     OPERAND.flags[operand] |= flags
+
+
+@stub
+def source_of(iterator: int, index: int) -> int:
+    if L.type[iterator] == c.PyEnum_Type and not index:
+        return L.enumerate_source[iterator]
+    if L.type[iterator] == c.PyZip_Type and index < L.size[L.zip_sources[iterator]]:
+        return L.tuple_items[L.zip_sources[iterator] + 8 * index]
+    return 0
 
 
 @stub
@@ -131,21 +144,7 @@ def log(profile: int, frame: int, offset: int) -> None:
     for index in range(SITE.operand_count[site]):
         operand = site + SITE.operands.offset + index * OPERAND.length
         place = OPERAND.place[operand]
-        observe(operand, L.frame_slots[frame + 8 * ~place] if place < 0 else WORD[top - 8 - 8 * place], frame)
-
-
-@stub
-def doze(period: int, ticks: int) -> None:
-    """Sleep, without the GIL, until there is news or a sample is due. Compiled code is never stopped for a sample."""
-    deadline = scratch(16)
-    while not G.attention[SHARED] and not G.questions[SHARED]:
-        c.clock_gettime(CLOCK_MONOTONIC, deadline)
-        nanoseconds = WORD[deadline + 8] + period
-        WORD[deadline] += nanoseconds // BILLION
-        WORD[deadline + 8] = nanoseconds % BILLION
-        c.sem_clockwait(G.wake[SHARED], CLOCK_MONOTONIC, deadline)
-        ticks -= 1
-        if ticks <= 0 and not G.running[SHARED]:
-            return
-        if G.worker[SHARED] and c_int(c.recv(G.worker[SHARED], deadline, 1, PEEK_WITHOUT_WAITING)) >= 0:
-            return
+        if place >= SOURCE:
+            observe(operand, source_of(WORD[top - 8] & ~1, place - SOURCE), frame)
+        else:
+            observe(operand, L.frame_slots[frame + 8 * ~place] if place < 0 else WORD[top - 8 - 8 * place], frame)

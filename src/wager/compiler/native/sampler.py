@@ -1,0 +1,54 @@
+"""What wager's own thread does natively: without the GIL, or without being interrupted."""
+
+from wager.compiler.native.frames import code_of, current_frame
+from wager.compiler.native.language import c, c_int, scratch, stub
+from wager.compiler.native.objects import SHARED, retain
+from wager.cpython.layout import MONITORING, OWNED_BY_INTERPRETER, L
+from wager.cpython.memory import WORD
+from wager.snapshot.shared import MOST_SAMPLED, SAMPLE_DEPTH, G
+
+CLOCK_MONOTONIC = 1
+PEEK_WITHOUT_WAITING = 0x42
+BILLION = 10**9
+
+
+@stub
+def doze(period: int, ticks: int) -> None:
+    """Sleep, without the GIL, until there is news or a sample is due. Compiled code is never stopped for a sample."""
+    deadline = scratch(16)
+    while not G.attention[SHARED] and not G.questions[SHARED]:
+        c.clock_gettime(CLOCK_MONOTONIC, deadline)
+        nanoseconds = WORD[deadline + 8] + period
+        WORD[deadline] += nanoseconds // BILLION
+        WORD[deadline + 8] = nanoseconds % BILLION
+        c.sem_clockwait(G.wake[SHARED], CLOCK_MONOTONIC, deadline)
+        ticks -= 1
+        if ticks <= 0 and not G.running[SHARED]:
+            return
+        if G.worker[SHARED] and c_int(c.recv(G.worker[SHARED], deadline, 1, PEEK_WITHOUT_WAITING)) >= 0:
+            return
+
+
+@stub
+def sample(codes: int) -> int:
+    """For each thread, new references to the code of its top frames, padded with null. Gives their count."""
+    count = 0
+    thread = c.PyInterpreterState_ThreadHead(c.interpreter)
+    while thread and count < MOST_SAMPLED:
+        frame = current_frame(thread)
+        for _ in range(SAMPLE_DEPTH):
+            while frame and L.frame_owner[frame] >= OWNED_BY_INTERPRETER:
+                frame = L.frame_previous[frame]
+            WORD[codes + 8 * count] = retain(code_of(frame)) if frame else 0
+            frame = L.frame_previous[frame] if frame else 0
+            count += 1
+        thread = L.thread_next[thread]
+    return count
+
+
+@stub
+def attach(code: int, profile: int) -> None:
+    if MONITORING:
+        c.PyUnstable_Code_SetExtra(code, G.extra_index[SHARED], profile)
+    else:
+        c._PyCode_SetExtra(code, G.extra_index[SHARED], profile)

@@ -1,0 +1,1 @@
+"""The part of wager that lives in the process of the program."""

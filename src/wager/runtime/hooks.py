@@ -1,0 +1,105 @@
+"""Turns the interpreter's hooks on and off. They differ before and after `sys.monitoring`."""
+
+from __future__ import annotations
+
+import sys
+
+from wager.cpython.layout import MONITORING, L
+from wager.cpython.memory import view
+from wager.runtime.profiles import Profile
+from wager.runtime.stubs import SHARED, Stubs
+from wager.runtime.system import allocate, c, function_at, object_in, words, write
+from wager.snapshot.shared import G
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_DEFINITION_LENGTH, _FAST_CALL = 32, 0x80
+_monitoring: Any = vars(sys).get("monitoring")
+_intercepted = _monitoring.set_local_events if MONITORING else sys.settrace
+
+
+def _intercept(stub: int) -> int:
+    """Make a built-in function call the stub instead. Gives the C function that it called before."""
+    original, copy = L.builtin_definition[id(_intercepted)], allocate(_DEFINITION_LENGTH)
+    write(copy, bytes(view(original, _DEFINITION_LENGTH)))
+    L.definition_function[copy] = stub
+    L.builtin_definition[id(_intercepted)] = copy
+    return original
+
+
+class TracingHooks:
+    def __init__(self, stubs: Stubs, eager: bool) -> None:
+        self._interpreter, self._hook = stubs.symbols["interpreter"], stubs.symbols["on_frame"]
+        self._trace_threads = function_at(stubs.symbols["trace_threads"])
+        G.real_settrace[SHARED] = L.definition_function[_intercept(stubs.symbols["on_settrace"])]
+        if eager:
+            self._want_hook()
+
+    def _want_hook(self) -> None:
+        G.hook_wanted[SHARED] = 1
+        if not G.hook_pauses[SHARED] and not L.interpreter_hook[self._interpreter]:
+            L.interpreter_hook[self._interpreter] = self._hook
+
+    def watch(self, profile: Profile) -> None:
+        """Follow a change in what this code logs or has compiled."""
+        self._want_hook()
+
+    def refresh(self) -> None:
+        self._trace_threads()
+
+    def remove(self) -> None:
+        G.hook_wanted[SHARED] = G.patience[SHARED] = 0
+        if L.interpreter_hook[self._interpreter] == self._hook:
+            L.interpreter_hook[self._interpreter] = 0
+
+
+class MonitoringHooks:
+    def __init__(self, stubs: Stubs, eager: bool) -> None:
+        self._tool, self._events = _monitoring.OPTIMIZER_ID, _monitoring.events
+        self._get_tool, self._all_events = _monitoring.get_tool, _monitoring._all_events
+        _monitoring.use_tool_id(self._tool, "wager")
+        original = _intercept(stubs.symbols["on_set_local_events"])
+        G.real_set_local_events[SHARED] = L.definition_function[original]
+        G.disable[SHARED] = id(_monitoring.DISABLE)
+        self._set_local_events = _builtin(original)
+        for event, stub in (("PY_START", "on_start"), ("JUMP", "on_jump"), ("INSTRUCTION", "on_instruction")):
+            definition = words([c.strdup(b"wager"), stubs.symbols[stub], _FAST_CALL, 0])
+            _monitoring.register_callback(self._tool, getattr(self._events, event), _builtin(definition))
+        if eager:
+            _monitoring.set_events(self._tool, self._events.PY_START)
+        self.refresh()
+
+    def watch(self, profile: Profile) -> None:
+        """Clearing the events first brings back those that a callback has disabled."""
+        events, code = self._events, profile.code()
+        wanted = events.INSTRUCTION | events.PY_START | events.JUMP if profile.is_logging else 0
+        for place in profile.units:
+            wanted |= events.PY_START if place < 0 else events.JUMP
+        if code:
+            self._set_local_events(self._tool, code, 0)
+            self._set_local_events(self._tool, code, wanted)
+
+    def refresh(self) -> None:
+        """Compiled code runs only under a version of the instrumentation in which wager is the one tool."""
+        version = L.breaker[c.PyThreadState_Get()] >> 8
+        if version != G.approved_version[SHARED] and self._is_alone():
+            G.approved_version[SHARED] = version
+            if not self._is_alone():
+                self.remove()
+
+    def _is_alone(self) -> bool:
+        others = any(self._get_tool(tool) for tool in range(self._tool))
+        return not others and not any(tools & ~(1 << self._tool) for tools in self._all_events().values())
+
+    def remove(self) -> None:
+        G.approved_version[SHARED] = -1
+
+
+def _builtin(definition: int) -> Any:
+    return object_in(words([c.PyCMethod_New(definition, 0, 0, 0)]))
+
+
+def install_hooks(stubs: Stubs, eager: bool) -> TracingHooks | MonitoringHooks:
+    return (MonitoringHooks if MONITORING else TracingHooks)(stubs, eager)

@@ -1,0 +1,92 @@
+"""wager's own thread, which the program cannot see, across forks and until exit."""
+
+from __future__ import annotations
+
+import atexit
+import os
+from _thread import RLock
+
+from wager.cpython.layout import L
+from wager.cpython.memory import WORD
+from wager.runtime.planner import Planner
+from wager.runtime.system import ThreadRoutine, allocate, blocking, c, write
+from wager.snapshot.options import Options
+
+_SET_MASK, _SIGNAL_SET_LENGTH = 2, 128
+
+
+class Lifecycle:
+    def __init__(self, options: Options) -> None:
+        self.planner = Planner(options)
+        self._routine = ThreadRoutine(self._run)
+        self._handle, self._masks = allocate(8), allocate(2 * _SIGNAL_SET_LENGTH)
+        write(self._masks, b"\xff" * _SIGNAL_SET_LENGTH)
+        self._task = 0
+        self._is_running = False
+        self._forking = RLock()
+
+    def begin(self) -> None:
+        c.Py_IncRef(id(self))  # Machine code refers to what this owns, even while modules are being torn down.
+        os.register_at_fork(before=self._before_fork, after_in_parent=self._in_parent, after_in_child=self._in_child)
+        atexit.register(self._end)
+        self.planner.begin()
+        self._start()
+
+    def _start(self) -> None:
+        """The thread inherits a mask that blocks every signal."""
+        self.planner.stopping = False
+        previous = self._masks + _SIGNAL_SET_LENGTH
+        c.pthread_sigmask(_SET_MASK, self._masks, previous)
+        self._is_running = not c.pthread_create(self._handle, 0, bytes_to_word(self._routine), 0) & 0xFFFF
+        c.pthread_sigmask(_SET_MASK, previous, 0)
+        self.planner.serve_questions(self._is_running)
+
+    def _stop(self) -> None:
+        self.planner.serve_questions(False)
+        if self._is_running:
+            self._is_running = False
+            self.planner.stop()
+            blocking.pthread_join(WORD[self._handle], 0)
+            while not c.tgkill(c.getpid(), self._task, 0) & 1:  # Until then, `fork` would count it and warn.
+                c.sched_yield()
+
+    def _run(self, unused: int) -> None:
+        thread = c.PyThreadState_Get()
+        L.thread_tracing[thread] = 1
+        self._task = c.gettid()
+        _unlist(thread)
+        self.planner.run()
+        L.thread_previous[thread] = L.thread_next[thread] = thread
+
+    def _before_fork(self) -> None:
+        self._forking.acquire()
+        self._stop()
+
+    def _in_parent(self) -> None:
+        self._start()
+        self._forking.release()
+
+    def _in_child(self) -> None:
+        self._forking = RLock()
+        self.planner.forget_worker()
+        self.planner.options.report = self.planner.options.dump_ir = False
+        self._start()
+
+    def _end(self) -> None:
+        self._stop()
+        self.planner.end()
+
+
+def bytes_to_word(pointer: object) -> int:
+    return int.from_bytes(bytes(pointer), "little")  # type: ignore[call-overload]
+
+
+def _unlist(thread: int) -> None:
+    """Take a thread state out of the interpreter's list. A new one heads the list meanwhile."""
+    head = c.PyThreadState_New(c.PyInterpreterState_Get())
+    previous, following = L.thread_previous[thread], L.thread_next[thread]
+    L.thread_next[previous] = following
+    if following:
+        L.thread_previous[following] = previous
+    c.PyThreadState_Clear(head)
+    c.PyThreadState_Delete(head)

@@ -1,0 +1,39 @@
+"""Maps linked code into memory, and fills its slots."""
+
+from __future__ import annotations
+
+from wager.cpython.memory import WORD
+from wager.runtime.system import address_of, as_int, c, write
+from wager.snapshot.artefact import PAGE, Artefact
+
+_READ_WRITE, _READ_EXECUTE, _PRIVATE_ANONYMOUS, _BIND_NOW = 3, 5, 0x22, 2
+
+
+class Mapping:
+    def __init__(self, artefact: Artefact, *tables: dict[str, int]) -> None:
+        """A symbol is the artefact's own, or in one of the tables, or a name in C."""
+        data_start = -(-len(artefact.code) // PAGE) * PAGE
+        self.length = data_start + len(artefact.data)
+        self.start = c.mmap(0, self.length, _READ_WRITE, _PRIVATE_ANONYMOUS, -1, 0)
+        if self.start == -1:
+            raise MemoryError
+        self.data = self.start + data_start
+        self.exports = {name: self.start + offset for name, offset in artefact.exports.items()}
+        write(self.start, artefact.code)
+        write(self.data, artefact.data)
+        for offset, symbol in artefact.slots:
+            table = next((table for table in (self.exports, *tables) if symbol in table), None)
+            WORD[self.data + offset] = table[symbol] if table else _c_symbol(symbol)
+        if as_int(c.mprotect(self.start, data_start, _READ_EXECUTE)):
+            raise PermissionError("the system does not allow new machine code")
+
+    def close(self) -> None:
+        c.munmap(self.start, self.length)
+
+
+def _c_symbol(name: str) -> int:
+    # LLVM leaves division in 128 bits to the C compiler's own library.
+    address = address_of(name) or address_of(name, c.dlopen(b"libgcc_s.so.1", _BIND_NOW))
+    if not address:
+        raise LookupError(f"this build of CPython does not export {name}")
+    return address

@@ -1,0 +1,222 @@
+"""The loop on wager's thread: samples the program, starts logs, and keeps the worker busy."""
+
+from __future__ import annotations
+
+import os
+from time import monotonic
+
+from wager.cpython.bytecode import runs_when_called
+from wager.cpython.layout import L
+from wager.cpython.memory import WORD
+from wager.runtime import policy
+from wager.runtime.compilations import Compilations
+from wager.runtime.hooks import MonitoringHooks, TracingHooks, install_hooks
+from wager.runtime.profiles import ENTRY, Profile
+from wager.runtime.stubs import SHARED, YOUNG, Stubs
+from wager.runtime.system import allocate, blocking, c, object_in
+from wager.snapshot.options import Options
+from wager.snapshot.shared import COLLECTOR_HOLD, MOST_SAMPLED, PROFILE, QUESTION, SAMPLE_DEPTH, SITE, G
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+
+QUIET_START = 0.015
+"""A program that ends sooner than this never starts a worker."""
+TICK = 0.001
+MOST_TICKS_BETWEEN_SAMPLES = 128
+EAGER_CALLS, EAGER_TURNS = 2, 3
+_OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_MONOTONIC = 1
+
+
+class Planner:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.stopping = False
+        self.stubs: Stubs | None = None
+        self.hooks: TracingHooks | MonitoringHooks | None = None
+        self.profiles: dict[int, Profile] = {}
+        self.compilations = Compilations(self)
+        self.trouble: str | None = None
+        """Why wager has stopped compiling."""
+        self._retired: list[Profile] = []
+        self._logging: set[Profile] = set()
+        self._samples: dict[int, float] = {}
+        self._ticks_between_samples = 1
+        self._questions: list[tuple[int, Profile, int]] = []
+        self._scratch = allocate(8 * (MOST_SAMPLED + 2))
+        self._sweep_at = 64
+
+    def begin(self) -> None:
+        while self.options.eager and not self.stubs:
+            self._guarded_tick()
+            self._sleep(TICK)
+
+    def serve_questions(self, is_serving: bool) -> None:
+        G.eager[SHARED] = self.options.eager and is_serving
+
+    def stop(self) -> None:
+        self.stopping = True
+        G.attention[SHARED] = 1
+        c.sem_post(G.wake[SHARED])
+
+    def forget_worker(self) -> None:
+        self.compilations.disconnect()
+
+    def end(self) -> None:
+        self.trouble = self.trouble or ""
+        if self.hooks:
+            self.hooks.remove()
+        self.compilations.disconnect()
+        if self.options.report:
+            from wager.report.text import print_report
+
+            print_report([*self._retired, *self.profiles.values()], self.trouble)
+
+    def run(self) -> None:
+        if not self.options.eager:
+            self._sleep(QUIET_START)
+        while not self.stopping and self.trouble is None:
+            self._guarded_tick()
+            if not self.stubs:
+                self._sleep(4 * TICK)
+            elif self.compilations.is_busy:
+                self.stubs.doze(int(TICK * 1e9) // (10 if self.options.eager else 1), 4)
+            else:
+                self.stubs.doze(int(TICK * 1e9) * self._ticks_between_samples, 1)
+
+    def _sleep(self, seconds: float) -> None:
+        WORD[self._scratch], WORD[self._scratch + 8] = divmod(int((monotonic() + seconds) * 1e9), 10**9)
+        blocking.sem_clockwait(G.wake[SHARED], _MONOTONIC, self._scratch)
+
+    def _guarded_tick(self) -> None:
+        """No collection may start here, since it would run the program's finalisers on the wrong thread."""
+        L.young_count[YOUNG] -= COLLECTOR_HOLD
+        try:
+            G.attention[SHARED] = self.stopping
+            self._tick()
+        except Exception as error:
+            self.give_up(f"{type(error).__name__}: {error}", _where(error))
+        finally:
+            if L.young_count[YOUNG] < -COLLECTOR_HOLD // 2:
+                L.young_count[YOUNG] += COLLECTOR_HOLD
+
+    def give_up(self, reason: str, notes: str = "") -> None:
+        self.trouble = reason
+        if self.options.eager:
+            os.write(2, f"{notes}wager: {reason}\n".encode(errors="replace"))
+            os._exit(os.EX_SOFTWARE)
+
+    def _tick(self) -> None:
+        if self.stubs and self.hooks:
+            if self.options.eager:
+                self._take_questions()
+            else:
+                self._sample(self.stubs)
+                self._review_logs()
+        self.compilations.advance()
+        if self.hooks:
+            self.hooks.refresh()
+        self._answer_questions()
+        if len(self.profiles) > self._sweep_at:
+            self._sweep()
+
+    def adopt_stubs(self, stubs: Stubs) -> None:
+        self.hooks = install_hooks(stubs, self.options.eager)
+        self.stubs = stubs
+
+    def profile_for(self, code: CodeType) -> Profile:
+        profile = self.profiles.get(id(code))
+        if profile and profile.code() is code:
+            return profile
+        if profile:
+            self._retire(profile)
+        profile = self.profiles[id(code)] = Profile(code, code.co_filename.startswith(_OUR_FOLDER))
+        assert self.stubs
+        self.stubs.attach(id(code), profile.address)
+        if self.options.eager and profile.sites:
+            SITE.threshold[profile.sites[ENTRY]] = EAGER_CALLS * runs_when_called(profile.flags)
+            for header in profile.loops.keys() & profile.sites.keys():
+                SITE.threshold[profile.sites[header]] = EAGER_TURNS
+            self.start_log(profile)
+        return profile
+
+    def _sweep(self) -> None:
+        for address, profile in list(self.profiles.items()):
+            if not profile.code():
+                self._retire(self.profiles.pop(address))
+        self._sweep_at = 2 * len(self.profiles) + 64
+
+    def _retire(self, profile: Profile) -> None:
+        self._logging.discard(profile)
+        if self.options.report and profile.history:
+            self._retired.append(profile)
+        else:
+            profile.free()
+
+    def start_log(self, profile: Profile) -> None:
+        assert self.hooks
+        if profile.sites:
+            PROFILE.budget[profile.address] = policy.logging_budget(profile)
+            profile.times_logged += 1
+            self._logging.add(profile)
+            self.hooks.watch(profile)
+
+    def _sample(self, stubs: Stubs) -> None:
+        """A frame counts for less the more frames lie over it. Each fruitless log doubles the samples needed."""
+        found_news = False
+        if len(self._samples) > 10000:
+            self._samples.clear()
+        for index in range(stubs.sample(self._scratch)):
+            slot = self._scratch + 8 * index
+            address = WORD[slot]
+            if not address:
+                continue
+            code = object_in(slot)
+            c.Py_DecRef(address)
+            samples = self._samples[address] = self._samples.get(address, 0) + 1 / (1 + index % SAMPLE_DEPTH)
+            known = self.profiles.get(address)
+            found_news |= not known
+            if samples >= 1 << min(known.idle_logs if known else 0, 20):
+                profile = self.profile_for(code)
+                if not profile.is_logging and profile not in self._logging and not self.compilations.concerns(profile):
+                    self._samples[address] = 0
+                    self.start_log(profile)
+        slower = min(self._ticks_between_samples + 1 + self._ticks_between_samples // 4, MOST_TICKS_BETWEEN_SAMPLES)
+        self._ticks_between_samples = 1 if found_news else slower
+
+    def _review_logs(self) -> None:
+        assert self.hooks
+        for profile in [profile for profile in self._logging if not profile.is_logging]:
+            self._logging.remove(profile)
+            self.hooks.watch(profile)
+            places = policy.places_to_compile(profile)
+            profile.idle_logs += not places
+            for place in places:
+                self.compilations.request(profile, place)
+
+    def _take_questions(self) -> None:
+        while question := G.questions[SHARED]:
+            G.questions[SHARED] = QUESTION.next[question]
+            profile, place = self.profile_for(object_in(question + QUESTION.code.offset)), QUESTION.offset[question]
+            self._questions.append((question, profile, place))
+            if place in profile.sites and profile.count(place):
+                SITE.threshold[profile.sites[place]] = 0
+                self.compilations.request(profile, place)
+
+    def _answer_questions(self) -> None:
+        if self._questions and not self.compilations.is_busy:
+            for question, profile, place in self._questions:
+                if place in profile.units and policy.is_open(profile, place):
+                    SITE.threshold[profile.sites[place]] = 3 ** profile.attempts(place)
+                c.sem_post(question + QUESTION.answered.offset)
+            self._questions.clear()
+
+
+def _where(error: Exception) -> str:
+    lines, entry = "", error.__traceback__
+    while entry:
+        lines += f"{entry.tb_frame.f_code.co_filename}:{entry.tb_lineno}\n"
+        entry = entry.tb_next
+    return lines

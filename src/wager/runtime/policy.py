@@ -1,0 +1,57 @@
+"""Decides from a log what to compile, and from failed guards what to bet on no more."""
+
+from __future__ import annotations
+
+from wager.cpython.bytecode import runs_when_called
+from wager.runtime.profiles import ENTRY, Profile, Unit
+
+MOST_ATTEMPTS = 8
+"""The last compilation of a place makes no bet that can be avoided."""
+FEWEST_CALLS, FEWEST_TURNS, FEWEST_FAILURES = 8, 4, 20
+LONG_CALL = 2000
+"""If calls log more sites than this each, their loops are worth entering too."""
+
+
+def logging_budget(profile: Profile) -> int:
+    return min(12000 + 120 * len(profile.instructions), 100000)
+
+
+def is_open(profile: Profile, place: int) -> bool:
+    return place not in profile.refused and profile.attempts(place) < MOST_ATTEMPTS
+
+
+def places_to_compile(profile: Profile) -> list[int]:
+    """Looks at what has been logged since it was last asked."""
+    counts = {place: profile.count(place) for place in profile.sites}
+    fresh = {place: count - profile.counts_seen.get(place, 0) for place, count in counts.items()}
+    profile.counts_seen = counts
+    total = sum(fresh.values())
+    failing = [place for place, unit in profile.units.items() if unit.failure_count >= FEWEST_FAILURES]
+    places = [place for place in failing if is_open(profile, place)]
+    if ENTRY not in profile.units and runs_when_called(profile.flags) and is_open(profile, ENTRY):
+        if fresh[ENTRY] >= FEWEST_CALLS:
+            places.append(ENTRY)
+    covered = 0
+    if ENTRY in places:
+        calls = fresh[ENTRY] or profile.units[ENTRY].failure_count
+        covered = profile.instructions[-1].next * (total < LONG_CALL * calls)
+    for header, end in profile.loops.items():
+        if header < covered or header not in fresh:
+            continue
+        inside = sum(count for offset, count in fresh.items() if header <= offset < end)
+        if header in places:
+            covered = end
+        elif header not in profile.units and is_open(profile, header) and fresh[header] >= FEWEST_TURNS and inside * 8 > total:
+            places.append(header)
+            covered = end
+    return places
+
+
+def learn_from_failures(unit: Unit) -> None:
+    """Guards that failed far less often than the worst are given another chance."""
+    failures = unit.failures()
+    worst = max(failures.values(), default=0)
+    for (profile, offset, reason), count in failures.items():
+        if count * 16 >= worst:
+            lost = unit.losses_known.get(profile, {}).get((offset, reason), 0) + 1
+            profile.failures[offset, reason] = max(lost, profile.failures.get((offset, reason), 0))

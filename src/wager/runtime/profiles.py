@@ -1,0 +1,161 @@
+"""What is known of one code object: its log, in memory that the stubs write, and its compiled units."""
+
+from __future__ import annotations
+
+from _weakref import ref
+
+from wager.cpython import flow
+from wager.cpython.bytecode import Instruction, call_depth, decode
+from wager.cpython.memory import WORD
+from wager.runtime.loader import Mapping
+from wager.runtime.system import allocate, c
+from wager.snapshot.artefact import ROUTINE_EXITS, Artefact
+from wager.snapshot.shared import CHOICE_LIMIT, IS_CALLED, MOST_SOURCES, OPERAND, PROFILE, SITE, SOURCE, UNIT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+
+ENTRY = -1
+"""A place is a loop's header, or this for the start of the function."""
+MOST_CODE_UNITS = 12000
+
+_OPERAND_COUNTS = {
+    op: count
+    for count, ops in (
+        (1, "unary not to_bool branch branch_or_pop get_iter unpack_sequence load_attr load_method"),
+        (1, "store_global store_name store_deref set_add"),
+        (2, "binary compare contains get_item delete_item store_attr map_add load_super"),
+        (3, "set_item get_slice"),
+        (4, "set_slice"),
+    )
+    for op in ops.split()
+}
+
+
+def _logged(instruction: Instruction) -> list[tuple[int, int]]:
+    """The place and first flags of each operand that the compiler will ask about."""
+    if instruction.op in ("call", "call_keywords"):
+        depth = call_depth(instruction)
+        return [(place, IS_CALLED * (place >= depth or (place, depth) == (0, 2))) for place in range(depth + 2)]
+    if instruction.op == "move":
+        stores = instruction.arg[0]
+        return [(place, 0) for place in (*range(len(stores)), *(~index for index in stores))]
+    if instruction.op == "for_iter":
+        return [(0, 0), *((SOURCE + index, 0) for index in range(MOST_SOURCES))]
+    flags = IS_CALLED * (instruction.op in ("load_attr", "load_method", "load_super"))
+    return [(place, flags) for place in range(_OPERAND_COUNTS.get(instruction.op, 0))]
+
+
+def operands_of(site: int) -> range:
+    first = site + SITE.operands.offset
+    return range(first, first + SITE.operand_count[site] * OPERAND.length, OPERAND.length)
+
+
+def choices_at(first: int) -> list[int]:
+    """The addresses of the words in use, in one of an operand's short lists."""
+    return [slot for slot in range(first, first + 8 * CHOICE_LIMIT, 8) if WORD[slot]]
+
+
+class Unit:
+    def __init__(self, artefact: Artefact, mapping: Mapping, profiles: list[Profile], losses_known: dict[Profile, dict[tuple[int, str], int]], kept: list[CodeType]) -> None:
+        self.mapping, self.guards = mapping, artefact.guards
+        self.profiles = profiles
+        """Those of the snapshot's codes."""
+        self.inlined = list(dict.fromkeys(profiles[index] for index in artefact.inlined))
+        self.losses_known, self._kept = losses_known, kept
+        UNIT.function[mapping.data], UNIT.profile[mapping.data] = mapping.exports["unit"], profiles[0].address
+
+    @property
+    def entries(self) -> int:
+        return UNIT.entries[self.mapping.data]
+
+    @property
+    def failure_count(self) -> int:
+        return UNIT.failures[self.mapping.data]
+
+    def failures(self) -> dict[tuple[Profile, int, str], int]:
+        counts: dict[tuple[Profile, int, str], int] = {}
+        for index, guard in enumerate(self.guards):
+            count = UNIT.counters[self.mapping.data + 8 * index]
+            if count and guard.reason not in ROUTINE_EXITS:
+                key = self.profiles[guard.code], guard.offset, guard.reason
+                counts[key] = counts.get(key, 0) + count
+        return counts
+
+
+class Profile:
+    def __init__(self, code: CodeType, is_ours: bool) -> None:
+        self.code = ref(code)
+        self.name, self.filename, self.first_line = code.co_qualname, code.co_filename, code.co_firstlineno
+        self.flags = code.co_flags
+        length = len(code.co_code) // 2
+        self.is_too_long = length > MOST_CODE_UNITS
+        self.instructions = [] if is_ours or self.is_too_long else decode(code)
+        self.loops = flow.loops(self.instructions)
+        self.address = allocate(PROFILE.sites.offset + 8 * length)
+        self.sites: dict[int, int] = {}
+        self._add_sites()
+        self.units: dict[int, Unit] = {}
+        self.history: list[tuple[int, Unit | str]] = []
+        """For each compilation, its place and its unit or the reason why there is none."""
+        self.refused: set[int] = set()
+        self.failures: dict[tuple[int, str], int] = {}
+        self.counts_seen: dict[int, int] = {}
+        self.times_logged = self.idle_logs = 0
+
+    def _add_sites(self) -> None:
+        if not self.instructions:
+            return
+        first = flow.first_statement(self.instructions)
+        leaders = {first}
+        for instruction in self.instructions:
+            if instruction.target is not None:
+                leaders |= {instruction.target, instruction.next}
+        wanted = {ENTRY: []} | {
+            instruction.start: operands
+            for instruction in self.instructions
+            if instruction.start >= first
+            and ((operands := _logged(instruction)) or instruction.start in leaders or instruction.op == "unsupported")
+        }
+        site = allocate(sum(SITE.operands.offset + len(operands) * OPERAND.length for operands in wanted.values()))
+        for offset, operands in wanted.items():
+            self.sites[offset] = site
+            (PROFILE.entry if offset == ENTRY else PROFILE.sites)[self.address + 8 * max(offset, 0)] = site
+            SITE.operand_count[site] = len(operands)
+            site += SITE.operands.offset
+            for place, flags in operands:
+                OPERAND.place[site], OPERAND.flags[site] = place, flags
+                site += OPERAND.length
+
+    @property
+    def is_logging(self) -> bool:
+        return PROFILE.budget[self.address] > 0
+
+    def count(self, place: int) -> int:
+        return SITE.count[self.sites[place]]
+
+    def attempts(self, place: int) -> int:
+        return sum(other == place for other, _ in self.history)
+
+    def install(self, place: int, unit: Unit | None) -> None:
+        SITE.unit[self.sites[place]] = unit.mapping.data if unit else 0
+        self.units.pop(place, None)
+        if unit:
+            self.units[place] = unit
+        PROFILE.loop_units[self.address] = len(self.units) - (ENTRY in self.units)
+
+    def free(self) -> None:
+        """The code object has died, so none of its units can be running."""
+        for site in self.sites.values():
+            for operand in operands_of(site):
+                for slot in choices_at(operand + OPERAND.types.offset) + choices_at(operand + OPERAND.callees.offset):
+                    if not WORD[slot] & 1:
+                        c.Py_DecRef(WORD[slot])
+        for _, unit in self.history:
+            if isinstance(unit, Unit):
+                unit.mapping.close()
+        self.history.clear()
+        self.units.clear()
+        c.free(self.sites.get(ENTRY, 0))
+        c.free(self.address)

@@ -1,0 +1,41 @@
+"""The native stubs in memory, and the block of state that they share with the runtime."""
+
+from __future__ import annotations
+
+import sys
+
+from wager.cpython.layout import EXTRA_INDEX_REQUEST, L
+from wager.cpython.memory import INT
+from wager.runtime.facts import KNOWN_TYPES
+from wager.runtime.loader import Mapping
+from wager.runtime.probe import young_generation
+from wager.runtime.system import address_of, allocate, as_int, c, function_at, words
+from wager.snapshot.artefact import Artefact
+from wager.snapshot.shared import YOUNG_SLACK, G
+
+SHARED = allocate(G.length)
+YOUNG = young_generation()
+G.wake[SHARED] = allocate(32)
+c.sem_init(G.wake[SHARED], 0, 0)
+
+_NAMES = {f"name_{name}": sys.intern(f"__{name}__") for name in ("enter", "exit", "import")}
+_RESERVE = 2 << 20
+
+
+class Stubs:
+    def __init__(self, artefact: Artefact) -> None:
+        self.symbols = {symbol: id(kind) for kind, symbol in KNOWN_TYPES.items()}
+        self.symbols |= {symbol: id(name) for symbol, name in _NAMES.items()}
+        self.symbols |= {"shared": SHARED, "young": YOUNG, "small_ints": id(0), "nowhere": allocate(8)}
+        self.symbols |= {"characters": words([id(chr(code)) for code in range(128)])}
+        self.symbols |= {"interpreter": c.PyInterpreterState_Get()}
+        self.symbols |= Mapping(artefact, self.symbols).exports
+        key = allocate(8)
+        c.pthread_key_create(key, address_of("free"))
+        G.stack_key[SHARED] = INT[key]
+        G.extra_index[SHARED] = as_int(getattr(c, EXTRA_INDEX_REQUEST)(0))
+        G.plain_dealloc[SHARED] = L.type_dealloc[id(Stubs)]
+        G.reserve[SHARED] = c.malloc(_RESERVE)
+        G.young_limit[SHARED] = YOUNG_SLACK * L.young_threshold[YOUNG]
+        self.doze = function_at(self.symbols["doze"], blocking=True)
+        self.sample, self.attach = function_at(self.symbols["sample"]), function_at(self.symbols["attach"])
