@@ -48,7 +48,7 @@ def compile_snapshot(snapshot: Snapshot) -> Artefact | Refusal:
     def check(graph: Graph) -> None:
         if snapshot.dump_ir:
             dumps.append(f"--- {snapshot.codes[0].name} at {snapshot.entry}, after {stage}\n{show(graph)}")
-        if snapshot.eager or stage == "refcounts":
+        if snapshot.dump_ir or stage == "refcounts" or (snapshot.eager and stage == "build"):
             verify(graph)
 
     try:
@@ -60,7 +60,7 @@ def compile_snapshot(snapshot: Snapshot) -> Artefact | Refusal:
                 step.run(graph)
                 check(graph)
         stage = "codegen"
-        artefact = lower(graph)
+        artefact = lower(graph, hurried=snapshot.eager)
     except Declined as reason:
         return Refusal(str(reason))
     except Exception as error:

@@ -34,11 +34,13 @@ class Lifecycle:
 
     def _start(self) -> None:
         """The thread inherits a mask that blocks every signal."""
-        self.planner.stopping = False
+        self.planner.stopping, self._task = False, 0
         previous = self._masks + _SIGNAL_SET_LENGTH
         c.pthread_sigmask(_SET_MASK, self._masks, previous)
         self._is_running = not c.pthread_create(self._handle, 0, bytes_to_word(self._routine), 0) & 0xFFFF
         c.pthread_sigmask(_SET_MASK, previous, 0)
+        while self._is_running and self.planner.options.eager and not self._task:
+            blocking.usleep(100)  # Until it is hidden, the thread would put questions to itself.
         self.planner.serve_questions(self._is_running)
 
     def _stop(self) -> None:

@@ -15,6 +15,8 @@ else:
 
 _RECORDS: dict[str, type[Record]] = {}
 HEADER_LENGTH = 8
+_CANONICAL = 2
+"""Later versions of `marshal` write equal values differently, depending on what else refers to them."""
 
 
 @dataclass_transform()
@@ -56,7 +58,7 @@ def _revive(value: Any) -> Any:
 
 def encode(message: Any) -> bytes:
     """The message, after its length."""
-    body = dumps(_flatten(message))
+    body = dumps(_flatten(message), _CANONICAL)
     return len(body).to_bytes(HEADER_LENGTH, "little") + body
 
 

@@ -23,9 +23,9 @@ _FLOAT_PREDICATES = {"<": "olt", "<=": "ole", "==": "oeq", "!=": "une", ">": "og
 _LLVM_PASSES = ("instruction_combine", "simplify_cfg")
 
 
-def lower(graph: Graph) -> Artefact:
+def lower(graph: Graph, hurried: bool) -> Artefact:
     text, data, exits = _Lowering(graph).run()
-    artefact = assemble(text, _LLVM_PASSES, data)
+    artefact = assemble(text, (), data, level=0) if hurried else assemble(text, _LLVM_PASSES, data)
     artefact.guards = exits.guards
     return artefact
 

@@ -19,17 +19,17 @@ _JUMP_THROUGH_SLOT = b"\xff\x25\0\0\0\0\xcc\xcc"
 
 
 @cache
-def target_machine(portable: bool = False) -> Any:
+def target_machine(level: int) -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    processor = {} if portable else {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
+    processor = {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(opt=2, reloc="pic", codemodel="small", **processor)
+    return target.create_target_machine(opt=level, reloc="pic", codemodel="small", **processor)
 
 
-def assemble(text: str, passes: Sequence[str], data: Sequence[int | str] = (), portable: bool = False) -> Artefact:
-    """`data` holds words and symbols. `portable` code runs on any processor of this architecture."""
-    machine = target_machine(portable)
+def assemble(text: str, passes: Sequence[str], data: Sequence[int | str] = (), level: int = 2) -> Artefact:
+    """`data` holds words and symbols. `level` is LLVM's effort in generating code."""
+    machine = target_machine(level)
     with llvm.create_context() as context:
         module = llvm.parse_assembly(text, context)
         module.triple, module.data_layout = machine.triple, str(machine.target_data)

@@ -13,4 +13,4 @@ _MODULES = ("objects", "freeing", "containers", "dicts", "text", "arithmetic", "
 def compile_stubs() -> Artefact:
     for name in (*_MODULES, "hooks_monitoring" if MONITORING else "hooks_tracing"):
         import_module(f"{__package__}.{name}")
-    return assemble(translate(), ("sroa", "simplify_cfg", "always_inliner", "simplify_cfg"), portable=True)
+    return assemble(translate(), ("sroa", "simplify_cfg", "always_inliner", "simplify_cfg"))
