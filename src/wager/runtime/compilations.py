@@ -106,7 +106,7 @@ class Compilations:
             policy.learn_from_failures(unit)
         job.taker = SnapshotTaker(self._planner.profile_for, code, place)
         snapshot = job.taker.take(profile.attempts(place) == policy.MOST_ATTEMPTS - 1, self._options)
-        if job.taker.unlogged and job.waits < MOST_WAITS:
+        if job.taker.unlogged and job.waits < MOST_WAITS and not self._options.eager:
             for callee in job.taker.unlogged:
                 self._planner.start_log(callee)
             job.waits, job.not_before = job.waits + 1, monotonic() + CALLEE_LOG_TIME

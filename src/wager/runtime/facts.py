@@ -122,6 +122,8 @@ class Facts:
 
     def of_type(self, kind: type, names: tuple[str, ...] = ()) -> TypeFacts | None:
         flags = L.type_flags[id(kind)]
+        if _mro_of(kind) is None:
+            return None
         facts = TypeFacts(known_type(kind) or self.symbol(id(kind)))
         if flags & HEAP_TYPE_FLAG:
             facts.version = self.version(kind)

@@ -159,7 +159,6 @@ class Planner:
         assert self.hooks
         if profile.sites:
             PROFILE.budget[profile.address] = policy.logging_budget(profile)
-            profile.times_logged += 1
             self._logging.add(profile)
             self.hooks.watch(profile)
 

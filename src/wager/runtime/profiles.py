@@ -102,7 +102,7 @@ class Profile:
         self.refused: set[int] = set()
         self.failures: dict[tuple[int, str], int] = {}
         self.counts_seen: dict[int, int] = {}
-        self.times_logged = self.idle_logs = 0
+        self.idle_logs = 0
 
     def _add_sites(self) -> None:
         if not self.instructions:

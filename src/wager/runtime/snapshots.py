@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MOST_CODES, MOST_INSTRUCTIONS, DEEPEST_CALLEE = 48, 3000, 6
-LONGEST_TUPLE, LONGEST_TEXT = 16, 200
+LONGEST_TUPLE, ENOUGH_CALLS = 16, 8
 _Code = type((lambda: 0).__code__)
 _BUILTIN_NAMES = frozenset(vars(sys.modules["builtins"]))
 _ATTRIBUTE_OPS = ("load_attr", "load_method", "store_attr")
@@ -38,7 +38,7 @@ class SnapshotTaker:
         self.facts = Facts(self._code_index)
         self.codes, self.profiles = [root], [profile_for(root)]
         self._depths = [0]
-        self._depth = 0
+        self._depth = self._calls = 0
         self.unlogged: list[Profile] = []
         """Callees that would have been looked into, had they been logged."""
 
@@ -64,6 +64,8 @@ class SnapshotTaker:
         self.codes.append(code)
         self.profiles.append(profile)
         self._depths.append(self._depth + 1)
+        if profile.count(flow.first_statement(profile.instructions)) < min(self._calls // 4, ENOUGH_CALLS):
+            self.unlogged.append(profile)
         return len(self.codes) - 1
 
     def _code(self, index: int) -> Code:
@@ -73,8 +75,6 @@ class SnapshotTaker:
         spent = sum(len(earlier.instructions) for earlier in self.profiles[1 : index + 1])
         if spent > MOST_INSTRUCTIONS or self._depth > DEEPEST_CALLEE:
             instructions = []
-        elif index and not profile.times_logged:
-            self.unlogged.append(profile)
         elif not index and self._place != ENTRY:
             instructions = [each for each in instructions if self._place <= each.start < profile.loops[self._place]]
         slots = slot_names(code)
@@ -107,7 +107,7 @@ class SnapshotTaker:
     def _site(self, code: CodeType, instruction: Instruction, site: int) -> Site:
         if not SITE.count[site]:
             return Site(0, 0, [])
-        addresses = operands_of(site)
+        addresses, self._calls = operands_of(site), SITE.count[site]
         operands = [self._operand(code, instruction, address, index) for index, address in enumerate(addresses)]
         if instruction.op == "for_iter":
             _describe_iterator(operands)

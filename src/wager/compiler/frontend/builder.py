@@ -56,7 +56,7 @@ class Builder:
         self.dying: list[Value] = []
         """References that the current instruction has given up, but that have not been dropped yet."""
         self.drop_level = "plain"
-        self.global_names: dict[int | str, Value] = {}
+        self._names: dict[int | str, str] = {name.value: name.symbol for code in snapshot.codes for name in code.names}
         self.kept_on_entry = 0
         self.at_loop_header = False
         self.frame_stack = self.graph.null
@@ -161,6 +161,9 @@ class Builder:
 
     def name(self, index: int) -> Constant:
         return self.frame.bytecode.code.names[index]
+
+    def name_object(self, text: int | str) -> Value:
+        return self.symbol(self._names[text], OBJECT)
 
     def integer(self, raw: Value | int) -> Number:
         return Number("int", self.const(raw) if isinstance(raw, int) else raw, self.graph.null)

@@ -63,7 +63,6 @@ def delete_local(b: Builder, index: int) -> None:
 def _global_name(b: Builder, index: int) -> str:
     """Also checks, for a module's own code, that its names are its globals."""
     name = b.name(index)
-    b.global_names[name.value] = b.symbol(name.symbol, OBJECT)
     if b.instruction.op.endswith("_name"):
         b.guard(b.compare("==", b.load(b.frame.address, L.frame_locals), b.frame.globals), "global")
     text: str = name.value
@@ -100,14 +99,14 @@ def load_global(b: Builder, arg: tuple[int, bool]) -> None:
 def store_global(b: Builder, index: int) -> None:
     name = _global_name(b, index)
     if b.losses("global") > 1:
-        generic(b, DICT_SET_ITEM, [b.frame.globals, b.global_names[name], b.peek()], 1)
+        generic(b, DICT_SET_ITEM, [b.frame.globals, b.name_object(name), b.peek()], 1)
         return
     if expected_kind(b, 0):
         number_at(b, 0)
     key = GLOBAL, name
     if not _shares_globals(b):
         publish(b, name)
-        cell, place = b.call(WRITABLE_CELL, b.frame.globals, b.global_names[name]), Place(0, 8, f"{NAMED}:{name}")
+        cell, place = b.call(WRITABLE_CELL, b.frame.globals, b.name_object(name)), Place(0, 8, f"{NAMED}:{name}")
         b.emit("guard_bound", b.emit("load_ref", cell, imm=place, result=MAYBE), bet="global")
         store_in(b, cell, place, 0)
     elif can_defer(b, key, b.peek()):

@@ -30,6 +30,8 @@ class _Capture:
 
     def run(self, raising: bool) -> Resume:
         b, state = self.b, self.b.state
+        makes_objects = any(isinstance(item, Virtual) for item in state.items())
+        error = self.step("set_error_aside") if raising and makes_objects else None
         for frame, inner in zip(b.frames, [*b.frames[1:], None], strict=True):
             if frame.depth >= state.linked:
                 self.step("push_frame", b.thread, self.object(state.stack[frame.base - 1]), b.code_object(frame))
@@ -40,6 +42,8 @@ class _Capture:
             frame.depth: self.step("retain", self.object(state.stack[frame.base - 2])) for frame in b.frames if frame.constructs
         }
         self.store_numbers()
+        if error:
+            self.step("restore_error", error)
         for temporary in self.temporaries:
             self.step("release", temporary)
         self.resume.dying = [self.operand(value)[1] for value in b.dying]
@@ -69,7 +73,7 @@ class _Capture:
             if isinstance(name, int):
                 self.step("set_local", b.frames[depth].address, name, box, dirty)
             else:
-                self.step("set_global", b.frames[0].globals, b.global_names[name], box, dirty)
+                self.step("set_global", b.frames[0].globals, b.name_object(name), box, dirty)
 
     def fill(self, frame: Frame, stack_end: int) -> None:
         b, state = self.b, self.b.state

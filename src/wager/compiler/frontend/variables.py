@@ -17,7 +17,7 @@ def location(b: Builder, key: Key) -> tuple[Value, Place]:
     if isinstance(name, int):
         region = f"{SLOTS}{'+' if depth else ''}:{depth}.{name}"
         return b.frames[depth].address, Place(L.frame_slots.offset + 8 * name, 8, region)
-    return b.call(WRITABLE_CELL, b.frames[0].globals, b.global_names[name]), Place(0, 8, f"{NAMED}:{name}")
+    return b.call(WRITABLE_CELL, b.frames[0].globals, b.name_object(name)), Place(0, 8, f"{NAMED}:{name}")
 
 
 def read(b: Builder, key: Key, checked: bool = True) -> Item:
@@ -48,7 +48,7 @@ def read(b: Builder, key: Key, checked: bool = True) -> Item:
 def global_cell(b: Builder, depth: int, name: str) -> Value:
     frame = b.frames[depth]
     builtins = frame.builtins if name in b.snapshot.builtin_names or b.losses("global") else b.const(0)
-    return b.call(GLOBAL_CELL, frame.globals, builtins, b.global_names[name])
+    return b.call(GLOBAL_CELL, frame.globals, builtins, b.name_object(name))
 
 
 def require_inert(b: Builder, key: Key, likely: str | None, reason: str) -> None:

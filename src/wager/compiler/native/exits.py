@@ -44,6 +44,22 @@ def leave(unit: int, table: int, guard: int, cells: int) -> int:
 
 
 @stub
+def set_error_aside() -> int:
+    """CPython's constructors take a pending exception for their own failure."""
+    parts: int = c.malloc(24)
+    if parts:
+        c.PyErr_Fetch(parts, parts + 8, parts + 16)
+    return parts
+
+
+@stub
+def restore_error(parts: int) -> None:
+    if parts:
+        c.PyErr_Restore(WORD[parts], WORD[parts + 8], WORD[parts + 16])
+        c.free(parts)
+
+
+@stub
 def set_local(frame: int, index: int, value: int, wanted: int) -> None:
     """The slot is empty or holds something inert."""
     if wanted:

@@ -30,6 +30,12 @@ def doze(period: int, ticks: int) -> None:
 
 
 @stub
+def runs_program(frame: int) -> int:
+    """The interpreter has frames of its own, which have no function."""
+    return L.frame_owner[frame] < OWNED_BY_INTERPRETER and L.frame_function[frame] & ~1 != c._Py_NoneStruct
+
+
+@stub
 def sample(codes: int) -> int:
     """For each thread, new references to the code of its top frames, padded with null. Gives their count."""
     count = 0
@@ -37,7 +43,7 @@ def sample(codes: int) -> int:
     while thread and count < MOST_SAMPLED:
         frame = current_frame(thread)
         for _ in range(SAMPLE_DEPTH):
-            while frame and L.frame_owner[frame] >= OWNED_BY_INTERPRETER:
+            while frame and not runs_program(frame):
                 frame = L.frame_previous[frame]
             WORD[codes + 8 * count] = retain(code_of(frame)) if frame else 0
             frame = L.frame_previous[frame] if frame else 0
