@@ -1,6 +1,6 @@
 """Print the layout table of the running CPython, as measured by a C compiler from its headers.
 
-    python tools/generate_layout.py > src/wager/cpython/layout_311.py
+python tools/generate_layout.py > src/wager/cpython/layout_311.py
 """
 
 import subprocess
@@ -21,7 +21,8 @@ PRELUDE = """
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe.h>
 #endif
-#define FIELD(name, T, member) printf("    \\"%s\\": (%zu, %zu),\\n", name, offsetof(T, member), sizeof ((T *)0)->member);
+#define FIELD(name, T, member) \\
+    printf("    \\"%s\\": (%zu, %zu),\\n", name, offsetof(T, member), sizeof ((T *)0)->member);
 """
 
 # For each structure: wager's prefix, then each field as `ours=theirs`.
@@ -110,7 +111,8 @@ def table() -> str:
         subprocess.run(["cc", "-w", "-I", sysconfig.get_path("include"), source, "-o", program], check=True)
         fields = subprocess.run([program], check=True, capture_output=True, text=True).stdout
     version = "{}.{}".format(*sys.version_info)
-    return f'"""Offsets and sizes in CPython {version}. Written by tools/generate_layout.py."""\n\nFIELDS = {{\n{fields}}}\n'
+    title = f"Offsets and sizes in CPython {version}. Written by tools/generate_layout.py."
+    return f'"""{title}"""\n\nFIELDS = {{\n{fields}}}\n'
 
 
 if __name__ == "__main__":

@@ -136,7 +136,8 @@ _314: dict[str, Translation] = {
     "SET_FUNCTION_ATTRIBUTE": lambda arg: (
         ("set_function_attribute", arg) if arg in (1, 2, 8) else ("unsupported", "SET_FUNCTION_ATTRIBUTE")
     ),
-} | {f"POP_JUMP_IF_{name}": ("branch", condition) for name, condition in _CONDITIONS.items()}
+}
+_314 |= {f"POP_JUMP_IF_{name}": ("branch", condition) for name, condition in _CONDITIONS.items()}
 
 _TRANSLATIONS = _COMMON | (_314 if VERSION >= (3, 14) else _311)
 _NAMES = list(opcode.opname)

@@ -133,7 +133,9 @@ class Compilations:
             return
         # Guards compare the addresses of callees' code, so those must stay in use.
         callees = [code for code in taker.codes if code is not taker.codes[0]]
-        unit = Unit(answer, Mapping(answer, taker.facts.table(), stubs.symbols), taker.profiles, job.losses_known, callees)
+        unit = Unit(
+            answer, Mapping(answer, taker.facts.table(), stubs.symbols), taker.profiles, job.losses_known, callees
+        )
         profile.history.append((job.place, unit))
         profile.install(job.place, unit)
         for each in dict.fromkeys((profile, *unit.inlined)):

@@ -37,7 +37,8 @@ class _Example:
 
 
 Function, Method, Module = type(_Example.method), type(_Example().method), type(sys)
-Builtin, Descriptor, _Member = type(len), type(list.append), type(vars(_Example)["member"])
+Builtin: type = type(len)
+Descriptor, _Member = type(list.append), type(vars(_Example)["member"])
 _PLAIN_NAMES = "Float Bool List Tuple Dict Set FrozenSet Bytes ByteArray Range Slice Type Zip Complex"
 KNOWN_TYPES: dict[type, str] = {
     vars(sys.modules["builtins"])[name.lower()]: f"Py{name}_Type" for name in _PLAIN_NAMES.split()
@@ -158,7 +159,11 @@ class Facts:
             return None
         place = keys.index(name) if name in keys else None
         if sort is Function or (sort is Descriptor and is_subclass(kind, found.__objclass__)):
-            callee = self.of_function(found) if sort is Function else self.of_definition(L.descriptor_definition[id(found)], Descriptor)
+            callee = (
+                self.of_function(found)
+                if sort is Function
+                else self.of_definition(L.descriptor_definition[id(found)], Descriptor)
+            )
             return Attribute("method", place, self.symbol(id(found)), callee, has_dict)
         if not _stays_plain(found):
             return None
@@ -170,7 +175,9 @@ class Facts:
         return Callee("function", code=self._code_index(function.__code__), same_globals=True)
 
     def of_definition(self, definition: int, kind: type) -> Callee:
-        return Callee("builtin" if kind is Builtin else "descriptor", self.symbol(definition), _BUILTIN_NAMES.of(definition))
+        return Callee(
+            "builtin" if kind is Builtin else "descriptor", self.symbol(definition), _BUILTIN_NAMES.of(definition)
+        )
 
     def of_class(self, kind: type, is_called: bool) -> Callee | None:
         flags = L.type_flags[id(kind)]
@@ -202,7 +209,10 @@ def instance_check(kind: type, wanted: type) -> bool | None:
 def _stays_plain(attribute: object) -> bool:
     """It is no descriptor, and its type cannot make it one."""
     kind = type(attribute)
-    return bool(L.type_flags[id(kind)] & IMMUTABLE_TYPE_FLAG) and lookup(kind, "__get__") is lookup(kind, "__set__") is _MISSING
+    return (
+        bool(L.type_flags[id(kind)] & IMMUTABLE_TYPE_FLAG)
+        and lookup(kind, "__get__") is lookup(kind, "__set__") is _MISSING
+    )
 
 
 def _shared_keys(kind: type) -> list[str] | None:

@@ -208,7 +208,7 @@ class Planner:
         if self._questions and not self.compilations.is_busy:
             for question, profile, place in self._questions:
                 if place in profile.units and policy.is_open(profile, place):
-                    SITE.threshold[profile.sites[place]] = 3 ** profile.attempts(place)
+                    SITE.threshold[profile.sites[place]] = 3 * 4 ** profile.attempts(place)
                 c.sem_post(question + QUESTION.answered.offset)
             self._questions.clear()
 

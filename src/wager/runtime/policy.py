@@ -28,9 +28,9 @@ def places_to_compile(profile: Profile) -> list[int]:
     total = sum(fresh.values())
     failing = [place for place, unit in profile.units.items() if unit.failure_count >= FEWEST_FAILURES]
     places = [place for place in failing if is_open(profile, place)]
-    if ENTRY not in profile.units and runs_when_called(profile.flags) and is_open(profile, ENTRY):
-        if fresh[ENTRY] >= FEWEST_CALLS:
-            places.append(ENTRY)
+    is_called = fresh[ENTRY] >= FEWEST_CALLS and runs_when_called(profile.flags)
+    if is_called and ENTRY not in profile.units and is_open(profile, ENTRY):
+        places.append(ENTRY)
     covered = 0
     if ENTRY in places:
         calls = fresh[ENTRY] or profile.units[ENTRY].failure_count
@@ -41,7 +41,12 @@ def places_to_compile(profile: Profile) -> list[int]:
         inside = sum(count for offset, count in fresh.items() if header <= offset < end)
         if header in places:
             covered = end
-        elif header not in profile.units and is_open(profile, header) and fresh[header] >= FEWEST_TURNS and inside * 8 > total:
+        elif (
+            header not in profile.units
+            and is_open(profile, header)
+            and fresh[header] >= FEWEST_TURNS
+            and inside * 8 > total
+        ):
             places.append(header)
             covered = end
     return places

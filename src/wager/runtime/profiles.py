@@ -58,7 +58,14 @@ def choices_at(first: int) -> list[int]:
 
 
 class Unit:
-    def __init__(self, artefact: Artefact, mapping: Mapping, profiles: list[Profile], losses_known: dict[Profile, dict[tuple[int, str], int]], kept: list[CodeType]) -> None:
+    def __init__(
+        self,
+        artefact: Artefact,
+        mapping: Mapping,
+        profiles: list[Profile],
+        losses_known: dict[Profile, dict[tuple[int, str], int]],
+        kept: list[CodeType],
+    ) -> None:
         self.mapping, self.guards = mapping, artefact.guards
         self.profiles = profiles
         """Those of the snapshot's codes."""
@@ -112,7 +119,7 @@ class Profile:
         for instruction in self.instructions:
             if instruction.target is not None:
                 leaders |= {instruction.target, instruction.next}
-        wanted = {ENTRY: []} | {
+        wanted: dict[int, list[tuple[int, int]]] = {ENTRY: []} | {
             instruction.start: operands
             for instruction in self.instructions
             if instruction.start >= first

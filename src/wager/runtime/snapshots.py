@@ -91,7 +91,11 @@ class SnapshotTaker:
             code.co_stacksize,
             (code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount),
             [self._constant(name) for name in slots[: code.co_argcount + code.co_kwonlyargcount]],
-            {each.start: self._site(code, each, profile.sites[each.start]) for each in instructions if each.start in profile.sites},
+            {
+                each.start: self._site(code, each, profile.sites[each.start])
+                for each in instructions
+                if each.start in profile.sites
+            },
             dict(profile.failures),
         )
 
@@ -111,7 +115,9 @@ class SnapshotTaker:
         operands = [self._operand(code, instruction, address, index) for index, address in enumerate(addresses)]
         if instruction.op == "for_iter":
             _describe_iterator(operands)
-        elif len(operands) == 4 and any(callee.name == "isinstance" for each in operands[2:] for callee in each.callees or ()):
+        elif len(operands) == 4 and any(
+            callee.name == "isinstance" for each in operands[2:] for callee in each.callees or ()
+        ):
             self._describe_instance_check(operands, addresses)
         return Site(SITE.count[site], SITE.depth[site], operands)
 
@@ -125,7 +131,10 @@ class SnapshotTaker:
             operand.value = OPERAND.value[address]
         targets = _remembered(address + OPERAND.callees.offset)
         if targets:
-            is_called = instruction.op.startswith("call") and index >= SITE.operand_count[address - index * OPERAND.length - SITE.operands.offset] - 2
+            is_called = (
+                instruction.op.startswith("call")
+                and index >= SITE.operand_count[address - index * OPERAND.length - SITE.operands.offset] - 2
+            )
             found = [self._callee(target, kinds, flags, is_called) for target in targets]
             operand.callees = [callee for callee in found if callee]
             operand.flags |= MANY_CALLEES * (len(operand.callees) < len(found))
@@ -143,7 +152,10 @@ class SnapshotTaker:
         return None
 
     def _describe_instance_check(self, operands: list[Operand], addresses: range) -> None:
-        classes, kinds = _remembered(addresses[0] + OPERAND.callees.offset), _remembered(addresses[1] + OPERAND.types.offset)
+        classes, kinds = (
+            _remembered(addresses[0] + OPERAND.callees.offset),
+            _remembered(addresses[1] + OPERAND.types.offset),
+        )
         if operands[0].callees and len(classes) == 1 and len(kinds) == len(operands[1].types):
             for facts, kind in zip(operands[1].types, kinds, strict=True):
                 answer = instance_check(kind, classes[0])

@@ -35,7 +35,7 @@ class Attribute(Record):
     """What looking up one name on one type comes to."""
 
     kind: str
-    """In the instance: `value`, `slot`, `item` (of a tuple) or `module`. In the class: `method`, `property`, `constant`."""
+    """In the instance: `value`, `slot`, `item` or `module`. In the class: `method`, `property` or `constant`."""
     place: int | None = None
     """A slot's offset, an item's index, or the name's index among the keys that instances share."""
     symbol: str = ""

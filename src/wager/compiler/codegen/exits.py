@@ -31,7 +31,9 @@ class Exits:
         """The label to go to when `value` exits from the current block."""
         assert value.resume and value.bet
         code, offset, reason, _ = value.bet
-        which = len(self.guards) << GUARD_SHIFT | IS_POLL * (reason == "poll") | IS_FAILURE * (reason not in ROUTINE_EXITS)
+        which = (
+            len(self.guards) << GUARD_SHIFT | IS_POLL * (reason == "poll") | IS_FAILURE * (reason not in ROUTINE_EXITS)
+        )
         self.guards.append(Guard(code, offset, reason))
         label, arrivals = self._groups.setdefault((value.resume, value.releases), (f"exit{len(self._groups)}", []))
         arrivals.append((str(which), self.function.label))
@@ -47,7 +49,11 @@ class Exits:
             f.start(label)
             guards.append((f.phi(arrivals), label))
             tables.append((str(8 * len(data)), label))
-            live = [v for v in dict.fromkeys(v.root for v in (*resume.args, *releases)) if v.op.name not in ("const", "symbol")]
+            live = [
+                v
+                for v in dict.fromkeys(v.root for v in (*resume.args, *releases))
+                if v.op.name not in ("const", "symbol")
+            ]
             for cell, (value, text) in enumerate(zip(live, recover(live), strict=True), 1):
                 word = f.emit(f"zext i1 {text} to i64") if value.type is BOOL else text
                 address = f.emit(f"getelementptr i64, ptr %buffer, i64 {cell}")

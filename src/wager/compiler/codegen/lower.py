@@ -154,7 +154,9 @@ class _Lowering:
 
     def op_element(self, value: Value, base: str, index: str) -> str:
         f = self.f
-        return f.emit(f"ptrtoint ptr {f.emit(f'getelementptr [{value.imm} x i8], ptr {f.pointer(base, 0)}, i64 {index}')} to i64")
+        return f.emit(
+            f"ptrtoint ptr {f.emit(f'getelementptr [{value.imm} x i8], ptr {f.pointer(base, 0)}, i64 {index}')} to i64"
+        )
 
     def op_load(self, value: Value, base: str) -> str:
         if value.type is FLOAT:
@@ -211,7 +213,9 @@ class _Lowering:
             f.only_if(when, done)
         address = f.emit(f"add i64 {base}, {value.imm.offset}")
         if value.imm.in_frame:
-            result = f.call("put_float" if number.type is FLOAT else "put_int", address, self._as_word(number, raw), box, "1")
+            result = f.call(
+                "put_float" if number.type is FLOAT else "put_int", address, self._as_word(number, raw), box, "1"
+            )
         else:
             given = None if boxed is self.graph.null else box
             result = objects.put_number(f, address, raw, number.type is FLOAT, given, boxed.type is not MAYBE)
@@ -221,7 +225,9 @@ class _Lowering:
         return f.phi(arrivals)
 
     def op_box(self, value: Value, raw: str, box: str) -> str:
-        return self.f.call("box_float" if value.args[0].type is FLOAT else "box_int", self._as_word(value.args[0], raw), box)
+        return self.f.call(
+            "box_float" if value.args[0].type is FLOAT else "box_int", self._as_word(value.args[0], raw), box
+        )
 
     def op_unbox_int(self, value: Value, target: str) -> str:
         result, fits = (objects.unbox_small_int if value.imm < 63 else objects.unbox_wide_int)(self.f, target)
@@ -336,7 +342,9 @@ class _Lowering:
     def op_branch(self, value: Value, condition: str) -> None:
         assert value.block
         yes, no = value.block.successors
-        self.f.branch(condition, f"b{yes.id}", f"b{no.id}", "" if value.imm is None else self.f.module.weights(value.imm))
+        self.f.branch(
+            condition, f"b{yes.id}", f"b{no.id}", "" if value.imm is None else self.f.module.weights(value.imm)
+        )
 
     def op_exit(self, value: Value) -> None:
         self.f.jump(self.exits.target(value))

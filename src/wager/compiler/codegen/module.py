@@ -112,5 +112,6 @@ class Function:
         return self.emit(f"call i64 {self.module.callee(name)}({', '.join('i64 ' + word for word in words)})")
 
     def finish(self, name: str, parameters: list[str], attributes: str = "") -> None:
-        header = f'define hidden i64 @"{name}"({", ".join("i64 " + p for p in parameters)}) nounwind "no-jump-tables"="true" {attributes} {{'
+        listed = ", ".join("i64 " + parameter for parameter in parameters)
+        header = f'define hidden i64 @"{name}"({listed}) nounwind "no-jump-tables"="true" {attributes} {{'
         self.module.define(name, "\n".join([header, "entry:", *self.prologue, *self.lines, "}"]))

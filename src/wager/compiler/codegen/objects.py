@@ -59,7 +59,9 @@ def as_slot(f: Function, target: str, may_be_null: bool) -> str:
         return target
     readable = target
     if may_be_null:
-        readable = f.emit(f"select i1 {f.compare('eq', target, 0)}, i64 {f.module.symbol('_Py_NoneStruct')}, i64 {target}")
+        readable = f.emit(
+            f"select i1 {f.compare('eq', target, 0)}, i64 {f.module.symbol('_Py_NoneStruct')}, i64 {target}"
+        )
     return f.emit(f"or i64 {target}, {f.emit(f'and i64 {field(f, readable, L.object_flags)}, 1')}")
 
 
@@ -67,7 +69,9 @@ def _digits_and_sign(f: Function, target: str) -> tuple[str, str]:
     size = field(f, target, L.int_size)
     if TAGGED_INT_SIZE:
         return f.emit(f"lshr i64 {size}, 3"), f.emit(f"sub i64 1, {f.emit(f'and i64 {size}, 3')}")
-    return f.emit(f"call i64 @llvm.abs.i64(i64 {size}, i1 false)"), f.emit(f"call i64 @llvm.scmp.i64.i64(i64 {size}, i64 0)")
+    return f.emit(f"call i64 @llvm.abs.i64(i64 {size}, i1 false)"), f.emit(
+        f"call i64 @llvm.scmp.i64.i64(i64 {size}, i64 0)"
+    )
 
 
 def _digit(f: Function, target: str, index: int) -> str:

@@ -69,7 +69,9 @@ def _require_unshadowed(b: Builder, instance: Value, facts: TypeFacts, attribute
         b.guard(b.compare("==", own, b.graph.null), "attribute")
 
 
-def _location(b: Builder, instance: Value, facts: TypeFacts, attribute: Attribute, name: Constant) -> tuple[Value, Place]:
+def _location(
+    b: Builder, instance: Value, facts: TypeFacts, attribute: Attribute, name: Constant
+) -> tuple[Value, Place]:
     region = f"{NAMED}:{name.value}"
     if attribute.kind == "slot":
         assert attribute.place is not None
@@ -92,7 +94,9 @@ def member(b: Builder, instance: Value, attribute: Attribute) -> Boxed:
 def load_attr(b: Builder, index: int) -> None:
     name, for_call = b.name(index), b.instruction.op == "load_method"
     found = _lookup(b, name)
-    if not found or (found[1].kind == "method" and not for_call and found[1].callee and found[1].callee.kind != "function"):
+    if not found or (
+        found[1].kind == "method" and not for_call and found[1].callee and found[1].callee.kind != "function"
+    ):
         _load_anything(b, name, for_call)
         return
     facts, attribute = found

@@ -40,7 +40,9 @@ def constant(b: Builder, source: Constant) -> Item:
     if source.type == BOOL_TYPE:
         return b.boolean(source.value)
     box = b.symbol(source.symbol, OBJECT if source.type in INERT_TYPES else SOLID)
-    if source.type == FLOAT_TYPE or (source.type == INT_TYPE and source.value is not None and abs(source.value) <= INT_MAX):
+    if source.type == FLOAT_TYPE or (
+        source.type == INT_TYPE and source.value is not None and abs(source.value) <= INT_MAX
+    ):
         return Number("float" if source.type == FLOAT_TYPE else "int", b.const(source.value), box)
     return Boxed(box, source.type, source)
 

@@ -85,7 +85,9 @@ class _Walker:
         takes_iterator = b.instruction.op == "for_iter" and iteration.can_unpack_iterator(b)
         for index in range(depth):
             region = f"{SLOTS}:stack" if takes_iterator and index == depth - 1 else KEPT
-            b.stack.append(Boxed(b.load_ref(b.frame.address, L.frame_slots.offset + 8 * (len(code.slots) + index), region, MAYBE)))
+            b.stack.append(
+                Boxed(b.load_ref(b.frame.address, L.frame_slots.offset + 8 * (len(code.slots) + index), region, MAYBE))
+            )
         if takes_iterator:
             iteration.take_iterator(b)
 

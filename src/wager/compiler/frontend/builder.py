@@ -212,7 +212,11 @@ class Builder:
 
     def has_type(self, value: Value, facts: TypeFacts) -> Value:
         kind = self.load(value, L.type, TYPES)
-        return self.compare("==", self.load(kind, L.type_version, TYPES) if facts.version else kind, self.symbol(facts.version or facts.symbol))
+        return self.compare(
+            "==",
+            self.load(kind, L.type_version, TYPES) if facts.version else kind,
+            self.symbol(facts.version or facts.symbol),
+        )
 
     def store(self, base: Value, field: Field, value: Value, region: str) -> None:
         self.emit("store", base, value, imm=Place(field.offset, field.size, region))

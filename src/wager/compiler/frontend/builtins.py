@@ -50,7 +50,9 @@ class Call:
         """`self`, which is then no longer an argument. Without a type, any that the method accepts will do."""
         b = self.b
         if self.callee.kind == "builtin":
-            instance: Item = b.borrow(as_type(b, self.function, "PyCFunction_Type", "callee"), L.builtin_self.offset, "fixed")
+            instance: Item = b.borrow(
+                as_type(b, self.function, "PyCFunction_Type", "callee"), L.builtin_self.offset, "fixed"
+            )
         elif self.count and (symbol or (isinstance(self.function, Boxed) and self.function.callee)):
             instance = self.item(0)
             self.count -= 1
@@ -82,7 +84,11 @@ def call(b: Builder, callee: Callee, function: Item, args: list[Item], consumed:
     if callee.kind == "type":
         b.guard(b.compare("==", to_object(b, function), b.symbol(callee.symbol, SOLID)), "callee")
     elif not (isinstance(function, Boxed) and function.callee):
-        kind, field = ("PyCFunction_Type", L.builtin_definition) if callee.kind == "builtin" else ("PyMethodDescr_Type", L.descriptor_definition)
+        kind, field = (
+            ("PyCFunction_Type", L.builtin_definition)
+            if callee.kind == "builtin"
+            else ("PyMethodDescr_Type", L.descriptor_definition)
+        )
         b.guard(b.compare("==", b.load(as_type(b, function, kind, "callee"), field), b.symbol(callee.symbol)), "callee")
     site = Call(b, callee, function, len(args))
     try:
@@ -124,9 +130,13 @@ def _extreme(b: Builder, site: Call) -> Item:
         # The result is one of the arguments, which may live on under another name.
         number = site.item(index)
         assert isinstance(number, Number)
-        if sum(other is number for key, (other, _) in b.state.homes.items() if b.is_live(key) and not b.is_overwritten_next(key)) or sum(
-            other is number for other in b.state.items()
-        ) > 1 + sum(home.item is number for home in b.state.homes.values()):
+        if sum(
+            other is number
+            for key, (other, _) in b.state.homes.items()
+            if b.is_live(key) and not b.is_overwritten_next(key)
+        ) or sum(other is number for other in b.state.items()) > 1 + sum(
+            home.item is number for home in b.state.homes.values()
+        ):
             share(b, number) if len(kinds) == 1 else to_object(b, number)
     best, *others = [number if len(kinds) == 1 else numbers.widened(b, number) for number in site.numbers(site.count)]
     for other in others:
@@ -153,7 +163,11 @@ def _float(b: Builder, site: Call) -> Item:
         return b.real(b.const(float(item.constant.value)))
     (number,) = site.numbers(1)
     if number.is_int:
-        return Number("float", number.raw, b.select(number.is_int, b.graph.null, to_object(b, number) if b.losses("nan") else _unless_nan(b, number)))
+        return Number(
+            "float",
+            number.raw,
+            b.select(number.is_int, b.graph.null, to_object(b, number) if b.losses("nan") else _unless_nan(b, number)),
+        )
     return number if number.kind == "float" else b.real(as_float(b, number))
 
 
@@ -244,7 +258,8 @@ def _chr(b: Builder, site: Call) -> Item:
     return Number("char", b.checked(code, b.compare("u<", code, 128), "range"), b.graph.null)
 
 
-_LIBM = {name: pure(name, "f>f") for name in "sin cos tan asin acos atan sinh cosh tanh exp log log2 log10 expm1".split()}
+_LIBM_NAMES = "sin cos tan asin acos atan sinh cosh tanh exp log log2 log10 expm1"
+_LIBM = {name: pure(name, "f>f") for name in _LIBM_NAMES.split()}
 _ATAN2 = pure("atan2", "ff>f")
 
 
@@ -291,7 +306,8 @@ def _classify(b: Builder, site: Call) -> Item:
 _CALL_ON_NUMBERS = harmless("call_on_numbers", "o*>M")
 
 
-@fast_path("math.hypot math.fmod math.log1p math.erf math.erfc math.gamma math.lgamma math.asinh math.acosh math.atanh math.cbrt")
+@fast_path("math.hypot math.fmod math.log1p math.erf math.erfc math.gamma math.lgamma math.cbrt")
+@fast_path("math.asinh math.acosh math.atanh")
 def _harmless_math(b: Builder, site: Call) -> Item:
     site.numbers(1, 2, 3)
     args = [to_object(b, site.item(index)) for index in range(site.count)]

@@ -7,7 +7,6 @@ from wager.compiler.frontend.boxing import as_type, to_object
 from wager.compiler.frontend.builder import Builder, PathEnded, handles
 from wager.compiler.frontend.effects import (
     check_unwatched,
-
     drop_dying,
     exit_if_raised,
     generic,
@@ -47,7 +46,10 @@ def call(b: Builder, arg: object) -> None:
     callee = _expected_callee(b, function, place)
     if callee and not (isinstance(instance, Boxed) and instance is not b.null and instance.value.type is MAYBE):
         first = len(b.stack) - depth
-        args = [*([] if instance is b.null else [instance]), *b.stack[first : first + depth - (b.instruction.op != "call")]]
+        args = [
+            *([] if instance is b.null else [instance]),
+            *b.stack[first : first + depth - (b.instruction.op != "call")],
+        ]
         if _call_known(b, callee, function, args, keywords, depth + 2):
             return
     names_object = b.symbol(names.symbol, SOLID) if names else b.graph.null
@@ -75,7 +77,9 @@ def _expected_callee(b: Builder, function: Item, place: int) -> Callee | None:
     return operand.callees[0] if operand.callees else None
 
 
-def _call_known(b: Builder, callee: Callee, function: Item, args: list[Item], keywords: list[str], consumed: int) -> bool:
+def _call_known(
+    b: Builder, callee: Callee, function: Item, args: list[Item], keywords: list[str], consumed: int
+) -> bool:
     if callee.kind in ("builtin", "descriptor", "type"):
         return not keywords and builtins.call(b, callee, function, args, consumed)
     if callee.kind == "class":
@@ -93,7 +97,9 @@ def _call_known(b: Builder, callee: Callee, function: Item, args: list[Item], ke
     return True
 
 
-def _construct(b: Builder, callee: Callee, function: Item, args: list[Item], keywords: list[str], consumed: int) -> bool:
+def _construct(
+    b: Builder, callee: Callee, function: Item, args: list[Item], keywords: list[str], consumed: int
+) -> bool:
     initialiser = callee.initialiser
     if not initialiser or not can_enter(b, initialiser.callee, len(args) + 1, keywords):
         return False
@@ -120,7 +126,11 @@ def can_enter(b: Builder, callee: Callee | None, count: int, keywords: list[str]
         return False
     bytecode = b.bytecodes[callee.code]
     fits = b.frame.room + bytecode.frame_length <= FRAME_ROOM
-    return fits and has_plain_signature(bytecode.code.flags) and _parameter_places(bytecode, count, keywords or []) is not None
+    return (
+        fits
+        and has_plain_signature(bytecode.code.flags)
+        and _parameter_places(bytecode, count, keywords or []) is not None
+    )
 
 
 def _default(b: Builder, function: Value, bytecode: Bytecode, index: int) -> Item:
@@ -133,12 +143,19 @@ def _default(b: Builder, function: Value, bytecode: Bytecode, index: int) -> Ite
         return b.borrow(b.emit("element", defaults, place, imm=8), L.tuple_items.offset, FIXED)
     table = b.load(function, L.function_kwdefaults, TYPES)
     name = code.slot_names[index]
-    cell = b.call(GLOBAL_CELL, b.checked(table, b.compare("!=", table, 0), "callee"), b.const(0), b.symbol(name.symbol, OBJECT))
+    cell = b.call(
+        GLOBAL_CELL, b.checked(table, b.compare("!=", table, 0), "callee"), b.const(0), b.symbol(name.symbol, OBJECT)
+    )
     return Boxed(b.emit("guard_bound", b.borrow(cell, 0, f"{NAMED}:{name.value}", MAYBE).value, bet="callee"))
 
 
 def call_function(
-    b: Builder, target: Boxed, args: list[Item], consumed: int, keywords: list[str] | None = None, instance: Item | None = None
+    b: Builder,
+    target: Boxed,
+    args: list[Item],
+    consumed: int,
+    keywords: list[str] | None = None,
+    instance: Item | None = None,
 ) -> None:
     """Make the current instruction a call that `can_enter` has allowed. With `instance`, that is its result."""
     callee, caller = target.callee, b.frame
@@ -146,7 +163,9 @@ def call_function(
     bytecode = b.bytecodes[callee.code]
     code = bytecode.code
     function = as_type(b, target, FUNCTION_TYPE, "callee")
-    function = b.checked(function, b.compare("==", b.load(function, L.function_code, TYPES), b.symbol(code.symbol)), "callee")
+    function = b.checked(
+        function, b.compare("==", b.load(function, L.function_code, TYPES), b.symbol(code.symbol)), "callee"
+    )
     places = _parameter_places(bytecode, len(args), keywords or [])
     assert places is not None
     parameters = dict(zip(places, args, strict=True))
@@ -156,7 +175,10 @@ def call_function(
     tables = [b.load(function, field) for field in (L.function_globals, L.function_builtins)]
     inlines = _should_inline(b, bytecode)
     if inlines and callee.same_globals and not b.losses("globals"):
-        b.guard(b.emit("and", b.compare("==", tables[0], caller.globals), b.compare("==", tables[1], caller.builtins)), "globals")
+        b.guard(
+            b.emit("and", b.compare("==", tables[0], caller.globals), b.compare("==", tables[1], caller.builtins)),
+            "globals",
+        )
         tables = [caller.globals, caller.builtins]
     b.guard(b.compare(">", b.load(b.thread, L.thread_depth_left, THREAD), len(b.frames) - b.state.linked + 1), "depth")
 
@@ -191,7 +213,9 @@ def _should_inline(b: Builder, bytecode: Bytecode) -> bool:
         return False
     if sum(frame.bytecode is bytecode for frame in b.frames) > (size < 40):
         return False
-    if any(i.op in ("unsupported", "raise") and i.start in sites and sites[i.start].count for i in bytecode.instructions):
+    if any(
+        i.op in ("unsupported", "raise") and i.start in sites and sites[i.start].count for i in bytecode.instructions
+    ):
         return False
     return sum(site.count for site in sites.values()) < LONGEST_INLINED_RUN * entry.count
 

@@ -86,7 +86,11 @@ def quick_truth(b: Builder, depth: int) -> Value | None:
         number = number_at(b, depth)
         if number.kind == "bool":
             return number.raw
-        return b.compare("!=", number.raw, 0) if number.kind == "int" else b.emit("fcmp", number.raw, b.const(0.0), imm="!=")
+        return (
+            b.compare("!=", number.raw, 0)
+            if number.kind == "int"
+            else b.emit("fcmp", number.raw, b.const(0.0), imm="!=")
+        )
     if isinstance(item, Number):
         return b.graph.true
     if isinstance(item, Virtual):
@@ -143,7 +147,9 @@ def fork(b: Builder, jumps: Value, on_jump: Callable[[], object], otherwise: Cal
     here, following = sites.get(instruction.start), sites.get(instruction.next)
     share = 100 - min(100, 100 * following.count // here.count) if here and here.count and following else None
     dying = b.dying
-    for state, act, target in zip(b.branch(jumps, share), (on_jump, otherwise), (instruction.target, instruction.next), strict=True):
+    for state, act, target in zip(
+        b.branch(jumps, share), (on_jump, otherwise), (instruction.target, instruction.next), strict=True
+    ):
         if state:
             b.state, b.dying = state, list(dying)
             try:
@@ -161,7 +167,7 @@ def branch(b: Builder, condition: str) -> None:
     jumps_if_true = condition in ("true", "not_none")
     if truth:
         jumps = truth if jumps_if_true else b.negate(truth)
-        fork(b, jumps, lambda: keeps or complete(b, 1), lambda: complete(b, 1))
+        fork(b, jumps, lambda: complete(b, 0 if keeps else 1), lambda: complete(b, 1))
     truth = b.compare("!=", call_foreign(b, _IS_TRUE, [b.peek()], 0 if keeps else 1), 0)
     assert b.instruction.target is not None
     target = b.instruction.target
@@ -171,4 +177,9 @@ def branch(b: Builder, condition: str) -> None:
             complete(b, 1)
         resume_after_foreign(b, offset=offset)
 
-    fork(b, truth if jumps_if_true else b.negate(truth), lambda: carry_on(target, False), lambda: carry_on(b.instruction.next, keeps))
+    fork(
+        b,
+        truth if jumps_if_true else b.negate(truth),
+        lambda: carry_on(target, False),
+        lambda: carry_on(b.instruction.next, keeps),
+    )

@@ -57,7 +57,9 @@ def _prune_dying(b: Builder) -> None:
     """Only the last of the state's references to an object, and one that nothing else is known to hold, is dropped."""
     if b.dying:
         held = {object_root(item) for item in b.state.items()} | b.state.safe
-        b.dying = [value for index, value in enumerate(b.dying) if value not in held and value not in b.dying[index + 1 :]]
+        b.dying = [
+            value for index, value in enumerate(b.dying) if value not in held and value not in b.dying[index + 1 :]
+        ]
 
 
 def drop_now(b: Builder) -> None:
@@ -108,7 +110,9 @@ def exit_if_raised(b: Builder, succeeded: Value, result: Value | None = None) ->
     return value
 
 
-def call_foreign(b: Builder, routine: Routine, args: Sequence[Item | Value], consumed: int, polls: bool = False) -> Value:
+def call_foreign(
+    b: Builder, routine: Routine, args: Sequence[Item | Value], consumed: int, polls: bool = False
+) -> Value:
     """Call, drop the top `consumed` entries, and raise if the call failed: with null, or a negative int."""
     values = [arg if isinstance(arg, Value) else to_object(b, arg) for arg in args]
     make_frames_true(b)

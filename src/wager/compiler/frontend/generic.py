@@ -53,7 +53,13 @@ def _is_dict(b: Builder, value: Value) -> Value:
 
 @handles("contains")
 def contains(b: Builder, inverted: bool) -> None:
-    generic(b, _CONTAINS, [b.peek(0), b.peek(1)], 2, lambda found: b.boolean(b.compare("==" if inverted else "!=", found, 0)))
+    generic(
+        b,
+        _CONTAINS,
+        [b.peek(0), b.peek(1)],
+        2,
+        lambda found: b.boolean(b.compare("==" if inverted else "!=", found, 0)),
+    )
 
 
 @handles("get_len")

@@ -14,13 +14,20 @@ from wager.compiler.ir.types import MAYBE, OBJECT, Place
 def store_in(b: Builder, base: Value, place: Place, depth: int, may_be_empty: bool = False) -> None:
     """Store a stack entry, which the caller then pops without letting go of it. No guard may follow."""
     item, seen = b.peek(depth), b.seen_types(depth)
-    looks_inert = is_inert(item) or (not item.type and bool(seen) and all(facts.symbol in INERT_TYPES for facts in seen))
+    looks_inert = is_inert(item) or (
+        not item.type and bool(seen) and all(facts.symbol in INERT_TYPES for facts in seen)
+    )
     if not looks_inert or b.losses("replace") or (may_be_empty and b.losses("unbound")):
         b.dying.append(b.emit("swap", base, to_object(b, item), imm=place))
         return
     # What is replaced by a number was most likely a number.
     old = b.emit("load_ref", base, imm=place, result=MAYBE if may_be_empty else OBJECT)
-    b.emit("guard_inert", b.emit("guard_bound", old, bet="unbound"), imm=item.type or (seen[0].symbol if seen else INT_TYPE), bet="replace")
+    b.emit(
+        "guard_inert",
+        b.emit("guard_bound", old, bet="unbound"),
+        imm=item.type or (seen[0].symbol if seen else INT_TYPE),
+        bet="replace",
+    )
     if isinstance(item, Number):
         put_number(b, base, place, item, b.graph.true)
     else:

@@ -11,7 +11,17 @@ from wager.compiler.frontend.effects import call_foreign, complete, exit_if_rais
 from wager.compiler.frontend.numbers import as_int
 from wager.compiler.frontend.routines import foreign, harmless
 from wager.compiler.frontend.sequences import item_at, length_of, readable
-from wager.compiler.frontend.values import LIST_TYPE, RANGE_TYPE, STR_TYPE, TUPLE_TYPE, Boxed, Item, Number, Virtual, within
+from wager.compiler.frontend.values import (
+    LIST_TYPE,
+    RANGE_TYPE,
+    STR_TYPE,
+    TUPLE_TYPE,
+    Boxed,
+    Item,
+    Number,
+    Virtual,
+    within,
+)
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import FIXED, MAYBE, SLOTS
 from wager.cpython.layout import ASCII_ITERATOR, INDEXED_COUNTER, L
@@ -95,7 +105,9 @@ def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
     real = as_type(b, Boxed(real), facts.symbol, "iterator")
     b.guard(b.compare("==", b.load(real, L.refcount, _ITERATORS), 1), "iterator")
     if facts.symbol == _COUNTER_TYPE:
-        start, step, left = (b.load(real, field, _ITERATORS) for field in (L.counter_next, L.counter_step, L.counter_left))
+        start, step, left = (
+            b.load(real, field, _ITERATORS) for field in (L.counter_next, L.counter_step, L.counter_left)
+        )
         if facts.step is not None and not b.losses("value"):
             b.guard(b.compare("==", step, facts.step), "value")
             step = b.const(facts.step)
@@ -105,7 +117,9 @@ def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
         return _counter(b, start, stop, step)
     if facts.symbol in _CURSOR_TYPES:
         kind = _CURSOR_TYPES[facts.symbol]
-        sequence = b.emit("guard_bound", b.load_ref(real, L.iterator_sequence.offset, _ITERATORS, MAYBE), bet="iterator")
+        sequence = b.emit(
+            "guard_bound", b.load_ref(real, L.iterator_sequence.offset, _ITERATORS, MAYBE), bet="iterator"
+        )
         index = b.load(real, L.iterator_index, _ITERATORS)
         b.guard(b.compare(">=", index, 0), "iterator")
         return Virtual("cursor", (Boxed(as_type(b, Boxed(sequence), kind, "iterator"), kind), b.integer(index)))
@@ -114,7 +128,11 @@ def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
         source = _unpacked(b, b.load_ref(real, L.enumerate_source.offset, _ITERATORS), facts.sources[0])
         return Virtual("enumerate", (source, bounded(b, b.load(real, L.enumerate_index, _ITERATORS))))
     sources = b.load_ref(real, L.zip_sources.offset, _ITERATORS)
-    usual = b.emit("and", b.compare("==", b.load(real, L.zip_strict), 0), b.compare("==", b.load(sources, L.size), len(facts.sources)))
+    usual = b.emit(
+        "and",
+        b.compare("==", b.load(real, L.zip_strict), 0),
+        b.compare("==", b.load(sources, L.size), len(facts.sources)),
+    )
     sources = b.checked(sources, usual, "iterator")
     parts = [b.load_ref(sources, L.tuple_items.offset + 8 * index, _ITERATORS) for index in range(len(facts.sources))]
     return Virtual("zip", tuple(_unpacked(b, part, inner) for part, inner in zip(parts, facts.sources, strict=True)))
@@ -169,7 +187,9 @@ def _advance(b: Builder, iterator: Virtual) -> Item:
     current = b.state.latest(iterator)
     assert isinstance(current, Virtual)
     following = b.integer(b.emit("add", position, _raws(iterator)[2] if iterator.kind == "counter" else b.const(1)))
-    b.state.substitute(current, replace(current, parts=(*current.parts[:place], following, *current.parts[place + 1 :])))
+    b.state.substitute(
+        current, replace(current, parts=(*current.parts[:place], following, *current.parts[place + 1 :]))
+    )
     return item
 
 
@@ -195,12 +215,21 @@ def for_iter(b: Builder, pops: bool) -> None:
         finish()
         resume_after_foreign(b, offset=target)
 
-    fork(b, b.compare("==", item, b.graph.null), spent, lambda: resume_after_foreign(b, Boxed(b.emit("bound", b.emit("assume", item)))))
+    fork(
+        b,
+        b.compare("==", item, b.graph.null),
+        spent,
+        lambda: resume_after_foreign(b, Boxed(b.emit("bound", b.emit("assume", item)))),
+    )
 
 
 def _is_private(b: Builder, iterator: Virtual) -> bool:
     """A spent iterator stays spent, so one that can be used again must be real. A comprehension's `.0` cannot be."""
     slots = [frame.bytecode.code.slots for frame in b.frames]
-    visible = [home.item for (depth, index), home in b.state.homes.items() if not isinstance(index, int) or slots[depth][index] != ".0"]
+    visible = [
+        home.item
+        for (depth, index), home in b.state.homes.items()
+        if not isinstance(index, int) or slots[depth][index] != ".0"
+    ]
     others = {part for item in visible + b.stack[:-1] for part in within(item)}
     return not any(isinstance(part, Virtual) and part in others for part in within(iterator))

@@ -76,7 +76,9 @@ def _twin(b: Builder, state: State, place: Place, item: Item) -> Twin | None:
     return None
 
 
-def _home_shape(b: Builder, state: State, place: Place, home: Home | None, first: Home | None, dominates: bool) -> HomeShape | None:
+def _home_shape(
+    b: Builder, state: State, place: Place, home: Home | None, first: Home | None, dominates: bool
+) -> HomeShape | None:
     """None if it is as on the first path."""
     if home is None:
         return first and HomeShape(other=True)
@@ -114,7 +116,12 @@ class Meeting:
 
     def _choose(self, first: State, place: Place, brought: HomeShape) -> tuple[str, Shape]:
         b, shape = self.b, brought.item
-        if isinstance(shape, NumberShape) and shape.kind == "either" and not _has_memory(first, place) and b.losses(_reason(place)):
+        if (
+            isinstance(shape, NumberShape)
+            and shape.kind == "either"
+            and not _has_memory(first, place)
+            and b.losses(_reason(place))
+        ):
             shape = BoxedShape(None, Type.OBJECT)
         if isinstance(place, int):
             return _ALWAYS, shape
@@ -169,7 +176,9 @@ class Meeting:
     def _conformed(self, item: Item, shape: Shape, reason: str) -> Item:
         b = self.b
         item = b.state.latest(item)
-        if isinstance(shape, BoxedShape) and (isinstance(item, Virtual) or (isinstance(item, Number) and item.needs_box)):
+        if isinstance(shape, BoxedShape) and (
+            isinstance(item, Virtual) or (isinstance(item, Number) and item.needs_box)
+        ):
             to_object(b, item)
         elif isinstance(shape, NumberShape) and isinstance(item, Number) and shape.kind == "either" != item.kind:
             if item.kind in ("int", "float"):
@@ -178,7 +187,9 @@ class Meeting:
                     return self._conformed(item, shape, reason)
                 return as_either(b, item, reason)
         elif isinstance(shape, VirtualShape) and isinstance(item, Virtual) and len(shape.parts) == len(item.parts):
-            parts = tuple(self._conformed(part, inner, reason) for part, inner in zip(item.parts, shape.parts, strict=True))
+            parts = tuple(
+                self._conformed(part, inner, reason) for part, inner in zip(item.parts, shape.parts, strict=True)
+            )
             if any(new is not b.state.latest(old) for new, old in zip(parts, item.parts, strict=True)):
                 b.state.substitute(b.state.latest(item), Virtual(item.kind, parts))
         return b.state.latest(item)
@@ -186,7 +197,9 @@ class Meeting:
     def _count(self, state: State) -> Counter[Item]:
         """How many live places hold each item."""
         tops = [home.item for key, home in state.homes.items() if self.b.is_live(key) or isinstance(home.item, Virtual)]
-        tops += [item for place, item in enumerate(state.stack) if not isinstance(self.plan.get(place, ("", None))[1], Twin)]
+        tops += [
+            item for place, item in enumerate(state.stack) if not isinstance(self.plan.get(place, ("", None))[1], Twin)
+        ]
         return Counter(part for item in tops for part in within(item))
 
     def _separate_aliases(self, state: State) -> None:
@@ -194,7 +207,11 @@ class Meeting:
         b, counts = self.b, self._count(state)
         for place, (mode, shape) in self.plan.items():
             home = _home(b, state, place)
-            if home and mode != _IN_MEMORY and (isinstance(place, int) or b.is_live(place) or isinstance(home.item, Virtual)):
+            if (
+                home
+                and mode != _IN_MEMORY
+                and (isinstance(place, int) or b.is_live(place) or isinstance(home.item, Virtual))
+            ):
                 for item in _in_phis(home.item, shape):
                     if counts[item] > 1 and item is state.latest(item):
                         if isinstance(item, Virtual):
@@ -249,7 +266,11 @@ class Meeting:
             home = _home(b, state, place)
             if mode == _SOMETIMES:
                 assert isinstance(shape, NumberShape)
-                if not home or not isinstance(home.item, Number) or (home.dirty is b.graph.false and home.item.kind != shape.kind):
+                if (
+                    not home
+                    or not isinstance(home.item, Number)
+                    or (home.dirty is b.graph.false and home.item.kind != shape.kind)
+                ):
                     zero = b.const({INT: 0, FLOAT: 0.0, BOOL: False}[_RAW_TYPES[shape.kind]])
                     home = Home(Number(shape.kind, zero, b.graph.null, b.graph.false), b.graph.false)
                 operands += [*self._operands(home.item, shape), home.dirty]
@@ -271,7 +292,11 @@ class Meeting:
             return [item.raw, *([item.box] if shape.box else []), *is_int]
         if isinstance(shape, VirtualShape):
             assert isinstance(item, Virtual)
-            return [value for part, inner in zip(item.parts, shape.parts, strict=True) for value in self._operands(part, inner)]
+            return [
+                value
+                for part, inner in zip(item.parts, shape.parts, strict=True)
+                for value in self._operands(part, inner)
+            ]
         return []
 
 

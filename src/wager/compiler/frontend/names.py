@@ -12,7 +12,7 @@ from wager.compiler.frontend.state import GLOBAL, Home
 from wager.compiler.frontend.values import Boxed, Item
 from wager.compiler.frontend.variables import can_defer, global_cell, location, publish, read, write
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import CELLS, FIXED, MAYBE, NAMED, OBJECT, SOLID, Place
+from wager.compiler.ir.types import CELLS, FIXED, MAYBE, NAMED, SOLID, Place
 from wager.cpython.bytecode import plain_call_pair
 from wager.cpython.layout import L
 from wager.snapshot.shared import SAW_SOLE
@@ -89,7 +89,7 @@ def load_name(b: Builder, index: int) -> None:
 @handles("load_global")
 def load_global(b: Builder, arg: tuple[int, bool]) -> None:
     index, for_call = arg
-    if 2 < b.frame.bytecode.code.failures.get((b.instruction.start, "global"), 0):
+    if b.frame.bytecode.code.failures.get((b.instruction.start, "global"), 0) > 2:
         unsupported(b, "a lookup in an unusual namespace")
     value = _read_global(b, _global_name(b, index))
     b.stack.extend(plain_call_pair(value, b.null) if for_call else [value])

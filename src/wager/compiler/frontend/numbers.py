@@ -9,8 +9,8 @@ from wager.compiler.frontend.effects import complete, generic
 from wager.compiler.frontend.routines import foreign, pure
 from wager.compiler.frontend.values import Boxed, Number
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import INT_MIN
 from wager.compiler.ir.ops import WIDE
+from wager.compiler.ir.types import INT_MIN
 from wager.cpython.bytecode import COMPARISONS
 
 _NAMES = {"+": "Add", "-": "Subtract", "*": "Multiply", "/": "TrueDivide", "//": "FloorDivide", "%": "Remainder"}
@@ -20,7 +20,9 @@ _GENERIC = {
     for operator, name in _NAMES.items()
     for in_place in (False, True)
 }
-_UNARY = {sign: foreign(f"PyNumber_{name}", "o>M") for sign, name in (("-", "Negative"), ("+", "Positive"), ("~", "Invert"))}
+_UNARY = {
+    sign: foreign(f"PyNumber_{name}", "o>M") for sign, name in (("-", "Negative"), ("+", "Positive"), ("~", "Invert"))
+}
 _COMPARE, _COMPARE_TO_BOOL = foreign("PyObject_RichCompare", "ooi>M"), foreign("compare_to_bool", "ooi>j")
 _FMOD, POW, _INT_POWER = pure("fmod", "ff>f"), pure("pow", "ff>f"), pure("int_power", "ii>i")
 
@@ -78,7 +80,9 @@ def int_operation(b: Builder, operator: str, left: Value, right: Value) -> Numbe
         # A product that has overflowed once may still be reduced by a modulus.
         if overflows > (operator == "*"):
             return None
-        return b.integer(b.emit(_ARITHMETIC[operator] + "_checked", left, right, imm=WIDE if overflows else None, bet="overflow"))
+        return b.integer(
+            b.emit(_ARITHMETIC[operator] + "_checked", left, right, imm=WIDE if overflows else None, bet="overflow")
+        )
     if operator in ("//", "%"):
         divisor = int_divisor(b, left, steady(b, right, 0))
         return b.integer(b.emit("floor_div" if operator == "//" else "floor_mod", left, divisor))
@@ -89,7 +93,9 @@ def int_operation(b: Builder, operator: str, left: Value, right: Value) -> Numbe
         b.guard(b.compare(">=", right, 0), "range")
         return b.integer(b.emit("sar", left, b.select(b.compare("<", right, 63), right, b.const(63))))
     if operator == "<<" and not overflows:
-        return b.integer(b.emit("shl_checked", left, b.checked(right, b.compare("u<", right, 64), "range"), bet="overflow"))
+        return b.integer(
+            b.emit("shl_checked", left, b.checked(right, b.compare("u<", right, 64), "range"), bet="overflow")
+        )
     if operator == "**" and not overflows:
         return b.integer(_int_power(b, left, right))
     return None
@@ -127,11 +133,15 @@ def _float_floor(b: Builder, operator: str, left: Value, right: Value) -> Value:
     unlike = b.emit("xor", b.emit("fcmp", right, zero, imm="<"), b.emit("fcmp", rest, zero, imm="<"))
     wraps = b.emit("and", has_rest, unlike)
     if operator == "%":
-        return b.select(has_rest, b.select(wraps, b.emit("fadd", rest, right), rest), b.emit("fexact", zero, right, imm="copysign"))
+        return b.select(
+            has_rest, b.select(wraps, b.emit("fadd", rest, right), rest), b.emit("fexact", zero, right, imm="copysign")
+        )
     quotient = b.emit("fdiv", b.emit("fsub", left, rest), right)
     quotient = b.select(wraps, b.emit("fsub", quotient, one), quotient)
     floor = b.emit("fexact", quotient, imm="floor")
-    nearest = b.select(b.emit("fcmp", b.emit("fsub", quotient, floor), b.const(0.5), imm=">"), b.emit("fadd", floor, one), floor)
+    nearest = b.select(
+        b.emit("fcmp", b.emit("fsub", quotient, floor), b.const(0.5), imm=">"), b.emit("fadd", floor, one), floor
+    )
     signed_zero = b.emit("fexact", zero, b.emit("fdiv", left, right), imm="copysign")
     return b.select(b.emit("fcmp", quotient, zero, imm="!="), nearest, signed_zero)
 
@@ -157,11 +167,15 @@ def operate(b: Builder, operator: str, left: Number, right: Number) -> Number | 
     if "either" in kinds and operator in _ARITHMETIC:
         left, right = widened(b, left), widened(b, right)
         assert left.is_int and right.is_int
-        return mixed(b, b.emit("f" + _ARITHMETIC[operator], left.raw, right.raw), b.emit("and", left.is_int, right.is_int))
+        return mixed(
+            b, b.emit("f" + _ARITHMETIC[operator], left.raw, right.raw), b.emit("and", left.is_int, right.is_int)
+        )
     if "either" in kinds and not b.losses("mixed"):
         # Most likely a sum that began as 0, and is by now a float.
         seen = [[facts.symbol for facts in b.feedback(depth).types] for depth in (1, 0)]
-        floating = [side for side, types in zip((left, right), seen, strict=True) if side.is_int and types == ["PyFloat_Type"]]
+        floating = [
+            side for side, types in zip((left, right), seen, strict=True) if side.is_int and types == ["PyFloat_Type"]
+        ]
         if floating and floating[0].is_int:
             b.guard(b.negate(floating[0].is_int), "mixed")
             return float_operation(b, operator, as_float(b, left), as_float(b, right))

@@ -39,7 +39,9 @@ class _Capture:
                 self.step("set_offset", frame.address, frame.instruction.position)
             self.fill(frame, inner.base - 1 - inner.constructs if inner else len(state.stack))
         instances = {
-            frame.depth: self.step("retain", self.object(state.stack[frame.base - 2])) for frame in b.frames if frame.constructs
+            frame.depth: self.step("retain", self.object(state.stack[frame.base - 2]))
+            for frame in b.frames
+            if frame.constructs
         }
         self.store_numbers()
         if error:

@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from wager.compiler.frontend import mappings, text
-from wager.compiler.frontend.boxing import as_type, constant, expected_kind, expected_type, number_at, to_object, tuple_item
+from wager.compiler.frontend.boxing import (
+    as_type,
+    constant,
+    expected_kind,
+    expected_type,
+    number_at,
+    to_object,
+    tuple_item,
+)
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.effects import call_foreign, complete, generic, resume_after_foreign
 from wager.compiler.frontend.heap import store_in
@@ -189,7 +197,9 @@ def unpack_sequence(b: Builder, count: int) -> None:
         sequence = as_type(b, b.peek(), kind)
         sequence = b.checked(sequence, b.compare("==", length_of(b, sequence, kind), count), "shape")
         items = b.emit("assume_after", b.load(sequence, L.list_items, SHAPE), sequence) if kind == LIST_TYPE else None
-        parts = [b.borrow(items, 8 * index, ITEMS) if items else tuple_item(b, sequence, index) for index in range(count)]
+        parts = [
+            b.borrow(items, 8 * index, ITEMS) if items else tuple_item(b, sequence, index) for index in range(count)
+        ]
     complete(b, 1, *reversed(parts))
 
 

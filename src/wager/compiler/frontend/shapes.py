@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from wager.compiler.frontend.values import Boxed, Item, Number, Virtual, object_root
+from wager.compiler.frontend.values import Boxed, Item, Virtual, object_root
 from wager.compiler.ir.types import MAYBE, OBJECT, Type
 
 
@@ -46,7 +46,12 @@ class HomeShape(NamedTuple):
     """Some path is known not to, or may leave the variable unbound."""
 
     def __or__(self, other: HomeShape) -> HomeShape:
-        return HomeShape(join(self.item, other.item), self.dirty or other.dirty, self.other or other.other, self.partial or other.partial)
+        return HomeShape(
+            join(self.item, other.item),
+            self.dirty or other.dirty,
+            self.other or other.other,
+            self.partial or other.partial,
+        )
 
 
 def shape_of(item: Item) -> Shape:
@@ -60,9 +65,15 @@ def shape_of(item: Item) -> Shape:
 
 def difference(item: Item, first: Item, first_dominates: bool) -> Shape:
     """The shape of an item, wherever it differs from the one that the first path brings."""
-    if item is first or (first_dominates and object_root(first) is not None and object_root(first) is object_root(item)):
+    if item is first or (
+        first_dominates and object_root(first) is not None and object_root(first) is object_root(item)
+    ):
         return None
-    if isinstance(item, Virtual) and isinstance(first, Virtual) and (item.kind, len(item.parts)) == (first.kind, len(first.parts)):
+    if (
+        isinstance(item, Virtual)
+        and isinstance(first, Virtual)
+        and (item.kind, len(item.parts)) == (first.kind, len(first.parts))
+    ):
         parts = zip(item.parts, first.parts, strict=True)
         return VirtualShape(item.kind, tuple(difference(part, other, first_dominates) for part, other in parts))
     return shape_of(item)
@@ -70,7 +81,11 @@ def difference(item: Item, first: Item, first_dominates: bool) -> Shape:
 
 def including(shape: Shape, first: Item) -> Shape:
     """Widen a difference, so that it covers the first path's item too."""
-    if isinstance(shape, VirtualShape) and isinstance(first, Virtual) and (shape.kind, len(shape.parts)) == (first.kind, len(first.parts)):
+    if (
+        isinstance(shape, VirtualShape)
+        and isinstance(first, Virtual)
+        and (shape.kind, len(shape.parts)) == (first.kind, len(first.parts))
+    ):
         return VirtualShape(shape.kind, tuple(map(including, shape.parts, first.parts)))
     return shape and join(shape, shape_of(first))
 
@@ -82,8 +97,14 @@ def join(left: Shape, right: Shape) -> Shape:
         kinds = {left.kind, right.kind}
         if len(kinds) == 1 or kinds <= {"int", "float", "either"}:
             box = left.box if left.box is right.box else MAYBE
-            return NumberShape(left.kind if len(kinds) == 1 else "either", box, len(kinds) == 1 and (left.shared or right.shared))
-    if isinstance(left, VirtualShape) and isinstance(right, VirtualShape) and (left.kind, len(left.parts)) == (right.kind, len(right.parts)):
+            return NumberShape(
+                left.kind if len(kinds) == 1 else "either", box, len(kinds) == 1 and (left.shared or right.shared)
+            )
+    if (
+        isinstance(left, VirtualShape)
+        and isinstance(right, VirtualShape)
+        and (left.kind, len(left.parts)) == (right.kind, len(right.parts))
+    ):
         parts = tuple(map(join, left.parts, right.parts))
         # An iterator's parts say how it is stepped, so they may not lose their types.
         if left.kind in ("tuple", "slice", "method") or all(map(_keeps_type, parts, left.parts)):

@@ -88,7 +88,14 @@ class State:
 
     def fork(self, block: Block) -> State:
         return State(
-            block, dict(self.homes), list(self.stack), self.linked, self.kept, self.resume, set(self.safe), dict(self.positions)
+            block,
+            dict(self.homes),
+            list(self.stack),
+            self.linked,
+            self.kept,
+            self.resume,
+            set(self.safe),
+            dict(self.positions),
         )
 
     def items(self) -> Iterator[Item]:

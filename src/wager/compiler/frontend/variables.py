@@ -111,7 +111,9 @@ def put_number(b: Builder, base: Value, place: Place, number: Number, when: Valu
         b.emit("put", base, b.graph.false, singleton(b, number), when, imm=place)
         return
     if number.is_int:
-        as_int = b.emit("put", base, b.emit("to_int", number.raw), number.box, b.emit("and", when, number.is_int), imm=place)
+        as_int = b.emit(
+            "put", base, b.emit("to_int", number.raw), number.box, b.emit("and", when, number.is_int), imm=place
+        )
         as_float = b.emit("put", base, number.raw, number.box, b.emit("and", when, b.negate(number.is_int)), imm=place)
         box = b.emit("select", number.is_int, as_int, as_float, result=OBJECT) if when.constant else as_int
     else:
@@ -156,7 +158,9 @@ def link_frames(b: Builder, count: int) -> None:
         b.call(PUSH_FRAME, b.thread, to_object(b, state.stack[frame.base - 1]), b.code_object(frame))
         state.linked += 1
         state.positions.pop(frame.depth, None)
-        for key in [key for key, home in state.homes.items() if key[0] == frame.depth and not isinstance(home.item, Number)]:
+        for key in [
+            key for key, home in state.homes.items() if key[0] == frame.depth and not isinstance(home.item, Number)
+        ]:
             flush(b, key)
 
 

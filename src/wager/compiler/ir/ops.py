@@ -100,7 +100,9 @@ _TABLE = (
     Op("length", (None,), INT, PURE, "A load of a count, which is never negative."),
     Op("load_ref", (None,), None, PURE, "An object.", BORROWED),
     Op("held", (MAYBE,), None, PINNED, "The operand, which has just been stored in the given place.", BORROWED),
-    Op("member", (OBJECT, None), OBJECT, PURE, "A class attribute, alive while the instance's version holds.", BORROWED),
+    Op(
+        "member", (OBJECT, None), OBJECT, PURE, "A class attribute, alive while the instance's version holds.", BORROWED
+    ),
     Op("store", (None, None), VOID, EFFECT, "Store a number or an address.", writes_place=True),
     Op("init", (None, MAYBE), VOID, EFFECT, "Store an object in an empty place.", steals=1, writes_place=True),
     Op("swap", (None, MAYBE), MAYBE, EFFECT, "Store an object; give the old one.", OWNED, 1, True),
@@ -127,7 +129,13 @@ _TABLE = (
     Op("guard_inert", (MAYBE,), VOID, GUARD, "Exit unless it is null or inert. The type named is tried first."),
     Op("guard_index", _II, INT, GUARD, "The index, which is from zero up to the length.", ALIAS),
     Op("assume", (None,), None, PINNED, "The value, as the branch into this block has checked it.", ALIAS),
-    Op("assume_after", (INT, None), INT, PURE, "The address, which may not be used until the second operand is checked."),
+    Op(
+        "assume_after",
+        (INT, None),
+        INT,
+        PURE,
+        "The address, which may not be used until the second operand is checked.",
+    ),
     Op("bound", (MAYBE,), OBJECT, PURE, "The object, which is known not to be null.", ALIAS),
     Op("poll", (), VOID, EFFECT, "Exit if a signal or another thread is waiting."),
     Op("anchor", (), VOID, EFFECT, "Holds the resume point for guards hoisted out of the loop that follows."),

@@ -123,7 +123,9 @@ def mask_skips_aligned_offset(graph: Graph, value: Value) -> Outcome:
     total, mask = value.args
     if total.op.name != "add" or mask.constant is None or mask.constant < 0 or total.args[1].constant is None:
         return None
-    return Rewrite("and", [total.args[0], mask]) if total.args[1].constant % 2 ** mask.constant.bit_length() == 0 else None
+    return (
+        Rewrite("and", [total.args[0], mask]) if total.args[1].constant % 2 ** mask.constant.bit_length() == 0 else None
+    )
 
 
 @rule("floor_mod")
@@ -166,7 +168,11 @@ def negate_comparison(graph: Graph, value: Value) -> Outcome:
         return None
     if inner.op.name == "xor" and inner.args[1] is graph.true:
         return inner.args[0]
-    return Rewrite("cmp", list(inner.args), NEGATED[inner.imm]) if inner.op.name == "cmp" and inner.imm in NEGATED else None
+    return (
+        Rewrite("cmp", list(inner.args), NEGATED[inner.imm])
+        if inner.op.name == "cmp" and inner.imm in NEGATED
+        else None
+    )
 
 
 @rule("select")

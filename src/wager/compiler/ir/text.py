@@ -70,7 +70,9 @@ def parse(text: str) -> Graph:
         match = _LINE.fullmatch(line)
         if not match or match["op"] not in OPS:
             raise ValueError(f"not an instruction: {line}")
-        value = graph.new_value(OPS[match["op"]], Type(match["type"] or "Void"), [], _immediate(match["op"], match["imm"]))
+        value = graph.new_value(
+            OPS[match["op"]], Type(match["type"] or "Void"), [], _immediate(match["op"], match["imm"])
+        )
         value.block, value.recovered = block, bool(match["recovered"])
         (block.phis if match["op"] == "phi" else block.body).append(value)
         values[match["name"]] = value

@@ -36,7 +36,9 @@ KEPT = "kept"
 
 
 def clobbers(writes: Collection[str], region: str) -> bool:
-    return region not in (FIXED, KEPT) and (EVERYTHING in writes or region in writes or region.partition(":")[0] in writes)
+    return region not in (FIXED, KEPT) and (
+        EVERYTHING in writes or region in writes or region.partition(":")[0] in writes
+    )
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ class Routine:
 
     @property
     def result(self) -> Type:
-        return {"i": INT, "j": INT, "f": FLOAT, "O": OBJECT, "M": MAYBE, "m": MAYBE, "o": MAYBE, "v": VOID}[self.signature[-1]]
+        return {"i": INT, "j": INT, "f": FLOAT, "O": OBJECT, "M": MAYBE, "m": MAYBE, "o": MAYBE, "v": VOID}[
+            self.signature[-1]
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -1,6 +1,6 @@
 """The interpreter's frames: pushing, filling, unwinding and popping them."""
 
-from wager.compiler.native.language import c, scratch, inlined, stub
+from wager.compiler.native.language import c, inlined, scratch, stub
 from wager.compiler.native.objects import box_int, release, release_slot, retain, to_slot
 from wager.cpython.layout import EMPTY_SLOT, INTERPRETER_POPS, STACK_POINTER, TAGGED_SLOTS, THREAD_BREAKER, L
 from wager.cpython.memory import BYTE, WORD

@@ -3,7 +3,7 @@
 from wager.compiler.native.containers import construct, make_dict
 from wager.compiler.native.dicts import global_cell
 from wager.compiler.native.frames import pop_frame, push_frame, unlink
-from wager.compiler.native.language import c, c_int, call, scratch, inlined, stub
+from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, release, retain, to_slot
 from wager.compiler.native.running import call_frame
 from wager.cpython.bytecode import PLAIN_FUNCTION, SIGNATURE_FLAGS
@@ -133,7 +133,9 @@ def fill_targets(source: int, iterator: int, values: int, before: int, after: in
             if after < 0 and not c.PyErr_Occurred():
                 c.PyErr_Format(error, "not enough values to unpack (expected %d, got %d)", before, index)
             elif not c.PyErr_Occurred():
-                c.PyErr_Format(error, "not enough values to unpack (expected at least %d, got %d)", before + after, index)
+                c.PyErr_Format(
+                    error, "not enough values to unpack (expected at least %d, got %d)", before + after, index
+                )
             return 0
         failed = c_int(c.PyList_Append(values, item))
         release(item)
@@ -144,7 +146,11 @@ def fill_targets(source: int, iterator: int, values: int, before: int, after: in
         if not item:
             return not c.PyErr_Occurred()
         release(item)
-        if STACK_POINTER and L.type[source] in (c.PyList_Type, c.PyTuple_Type, c.PyDict_Type) and L.size[source] > before:
+        if (
+            STACK_POINTER
+            and L.type[source] in (c.PyList_Type, c.PyTuple_Type, c.PyDict_Type)
+            and L.size[source] > before
+        ):
             c.PyErr_Format(error, "too many values to unpack (expected %d, got %zd)", before, L.size[source])
         else:
             c.PyErr_Format(error, "too many values to unpack (expected %d)", before)
@@ -152,7 +158,9 @@ def fill_targets(source: int, iterator: int, values: int, before: int, after: in
     rest = c.PySequence_List(iterator)
     failed = not rest or c_int(c.PyList_Append(values, rest))
     if not failed and L.size[rest] < after:
-        c.PyErr_Format(error, "not enough values to unpack (expected at least %d, got %zd)", before + after, before + L.size[rest])
+        c.PyErr_Format(
+            error, "not enough values to unpack (expected at least %d, got %zd)", before + after, before + L.size[rest]
+        )
         failed = 1
     for index in range(0 if failed else after):
         failed |= c_int(c.PyList_Append(values, WORD[L.list_items[rest] + 8 * (L.size[rest] - after + index)]))
@@ -188,14 +196,16 @@ def build_map(keys: int, entries: int, count: int) -> int:
 def convert_value(value: int, conversion: int) -> int:
     if not conversion:
         return retain(value)
-    converted: int = call(c.PyObject_Str if conversion == 1 else c.PyObject_Repr if conversion == 2 else c.PyObject_ASCII, value)
+    converted: int = call(
+        c.PyObject_Str if conversion == 1 else c.PyObject_Repr if conversion == 2 else c.PyObject_ASCII, value
+    )
     return converted
 
 
 @stub
 def format_value(value: int, conversion: int, specification: int) -> int:
     value = convert_value(value, conversion)
-    result = c.PyObject_Format(value, specification) if value else 0
+    result: int = c.PyObject_Format(value, specification) if value else 0
     release(value)
     return result
 

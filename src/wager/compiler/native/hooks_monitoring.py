@@ -2,7 +2,7 @@
 
 from wager.compiler.native.frames import POLLED, RAISED, current_frame, push_bits
 from wager.compiler.native.language import c, call, stub
-from wager.compiler.native.logger import log
+from wager.compiler.native.logger import log_operands
 from wager.compiler.native.objects import SHARED, int_value, retain, to_slot
 from wager.compiler.native.running import consult, profile_of, run_unit, unit_at
 from wager.cpython.layout import L
@@ -63,7 +63,7 @@ def on_instruction(unused: int, arguments: int, count: int) -> int:
     profile = profile_of(WORD[arguments])
     if not profile or PROFILE.budget[profile] <= 0:
         return retain(G.disable[SHARED])
-    log(profile, current_frame(c.PyThreadState_Get()), int_value(WORD[arguments + 8]) >> 1)
+    log_operands(profile, current_frame(c.PyThreadState_Get()), int_value(WORD[arguments + 8]) >> 1)
     return retain(c._Py_NoneStruct)
 
 

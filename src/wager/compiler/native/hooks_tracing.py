@@ -3,9 +3,18 @@
 from wager.compiler.native.containers import make_cell
 from wager.compiler.native.frames import RAISED, RESUME, code_of, current_frame, link, offset_of
 from wager.compiler.native.language import c, c_int, call, inlined, stub
-from wager.compiler.native.logger import log
+from wager.compiler.native.logger import log_operands
 from wager.compiler.native.objects import SHARED, release, retain
-from wager.compiler.native.running import conclude, consult, has_pending, has_stack, is_unwatched, profile_of, run_unit, unit_at
+from wager.compiler.native.running import (
+    conclude,
+    consult,
+    has_pending,
+    has_stack,
+    is_unwatched,
+    profile_of,
+    run_unit,
+    unit_at,
+)
 from wager.cpython.layout import CELL_SLOT, L
 from wager.snapshot.shared import PATIENCE, PROFILE, G
 
@@ -158,7 +167,7 @@ def on_trace(unused: int, holder: int, event: int, argument: int) -> int:
     if PROFILE.budget[profile] > 0 and is_unwatched(thread):
         G.patience[SHARED] = PATIENCE
         if event == OPCODE:
-            log(profile, frame, offset)
+            log_operands(profile, frame, offset)
         if not L.frame_object_opcodes[holder]:
             L.frame_object_opcodes[holder] = OURS
     return 0

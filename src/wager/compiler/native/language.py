@@ -62,7 +62,9 @@ def translate() -> str:
 
 @cache
 def _definitions(filename: str) -> dict[str, ast.FunctionDef]:
-    return {node.name: node for node in ast.parse(Path(filename).read_bytes()).body if isinstance(node, ast.FunctionDef)}
+    return {
+        node.name: node for node in ast.parse(Path(filename).read_bytes()).body if isinstance(node, ast.FunctionDef)
+    }
 
 
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.LShift: "shl", ast.RShift: "ashr"}
@@ -84,7 +86,9 @@ class _Translator:
             self.assign(ast.Name(parameter), f"%{parameter}.in")
         self.block(node.body[bool(ast.get_docstring(node)) :])
         self.f.lines.append("ret i64 0")
-        self.f.finish(node.name, [f"%{parameter}.in" for parameter in parameters], "alwaysinline" * (node.name in _INLINED))
+        self.f.finish(
+            node.name, [f"%{parameter}.in" for parameter in parameters], "alwaysinline" * (node.name in _INLINED)
+        )
 
     def block(self, statements: list[ast.stmt]) -> bool:
         """True if it is sure to leave, so that what follows, which may not suit this version, is skipped."""

@@ -7,7 +7,20 @@ from wager.compiler.native.language import translate
 from wager.cpython.layout import MONITORING
 from wager.snapshot.artefact import Artefact
 
-_MODULES = ("objects", "freeing", "containers", "dicts", "text", "arithmetic", "frames", "running", "exits", "logger", "sampler", "generic")
+_MODULES = (
+    "objects",
+    "freeing",
+    "containers",
+    "dicts",
+    "text",
+    "arithmetic",
+    "frames",
+    "running",
+    "exits",
+    "logger",
+    "sampler",
+    "generic",
+)
 
 
 def compile_stubs() -> Artefact:

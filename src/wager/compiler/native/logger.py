@@ -2,7 +2,7 @@
 
 from wager.compiler.ir.types import INT_MIN
 from wager.compiler.native.frames import stack_base, stack_top
-from wager.compiler.native.language import c, c_int, scratch, inlined, stub
+from wager.compiler.native.language import c, inlined, stub
 from wager.compiler.native.objects import SHARED, digit_count, int_value, is_inert
 from wager.cpython.layout import INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, TAGGED_SLOTS, L
 from wager.cpython.memory import WORD
@@ -26,7 +26,6 @@ from wager.snapshot.shared import (
     VARIES,
     G,
 )
-
 
 
 @inlined
@@ -132,7 +131,7 @@ def source_of(iterator: int, index: int) -> int:
 
 
 @stub
-def log(profile: int, frame: int, offset: int) -> None:
+def log_operands(profile: int, frame: int, offset: int) -> None:
     """The instruction at this offset is about to run."""
     spend(profile, 1)
     site = PROFILE.sites[profile + 8 * offset]

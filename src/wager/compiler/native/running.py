@@ -12,7 +12,7 @@ from wager.compiler.native.frames import (
     trim_stack,
     unlink,
 )
-from wager.compiler.native.language import below, c, c_int, call, scratch, inlined, stub
+from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, release
 from wager.cpython.layout import EXPORTS_HELPERS, INTERPRETER_POPS, MONITORING, THREAD_BREAKER, L
 from wager.cpython.memory import WORD

@@ -15,7 +15,9 @@ def box_char(code: int) -> int:
 def sole_character(text: int) -> int:
     if L.str_length[text] != 1:
         return -1
-    return L.ascii_items[text] if L.str_state[text] & ASCII_STATE == ASCII_STATE else c_int(c.PyUnicode_ReadChar(text, 0))
+    return (
+        L.ascii_items[text] if L.str_state[text] & ASCII_STATE == ASCII_STATE else c_int(c.PyUnicode_ReadChar(text, 0))
+    )
 
 
 @stub

@@ -27,7 +27,7 @@ def _hoist_from(loop: Loop, structure: Structure) -> None:
     moved: list[Value] = []
     for block in sorted(loop.blocks, key=structure.rank.__getitem__):
         always_runs = all(structure.dominates(block, latch) for latch in loop.latches)
-        kept = []
+        kept: list[Value] = []
         for value in block.body:
             kind = value.kind
             invariant = (

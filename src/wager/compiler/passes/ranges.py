@@ -85,7 +85,11 @@ def _sweep(graph: Graph, structure: Structure, ranges: dict[Value, Interval], re
         for phi in block.phis:
             if phi.type is INT:
                 edges = zip(phi.args, block.predecessors, strict=True)
-                seen = [known_after[source].of(arg) for arg, source in edges if structure.rank[source] < structure.rank[block]]
+                seen = [
+                    known_after[source].of(arg)
+                    for arg, source in edges
+                    if structure.rank[source] < structure.rank[block]
+                ]
                 seen += [ranges[phi]] if phi in ranges and block in structure.loops else []
                 ranges[phi] = min(low for low, _ in seen), max(high for _, high in seen)
         for value in block.body:
@@ -118,7 +122,9 @@ def _widen(header: Block, edge: int, known: _Knowledge) -> bool:
     return grew
 
 
-def _rewrite(graph: Graph, value: Value, exact: Interval | None, known: _Knowledge, replacements: dict[Value, Value]) -> None:
+def _rewrite(
+    graph: Graph, value: Value, exact: Interval | None, known: _Knowledge, replacements: dict[Value, Value]
+) -> None:
     name, args = value.op.name, value.args
     if name.endswith("_checked") and exact and fits(exact):
         value.become(name.removesuffix("_checked"), args)

@@ -24,9 +24,10 @@ def truncate(graph: Graph) -> None:
         for value in reversed(block.body):
             if value.op.name == "floor_mod":
                 _fuse_product(graph, value, users, fused)
-            elif value.op.name in (*_WRAPS, "and", "or", "xor") and users[value]:
-                if all(user and _ignores_high_bits(user, value, low_bits_only) for user in users[value]):
-                    low_bits_only.add(value)
+            elif value.op.name in (*_WRAPS, "and", "or", "xor") and all(
+                user and _ignores_high_bits(user, value, low_bits_only) for user in users[value] or [None]
+            ):
+                low_bits_only.add(value)
     for value in low_bits_only:
         value.become(value.op.name.removesuffix("_checked"), value.args)
     graph.replace(fused)
@@ -38,7 +39,9 @@ def _ignores_high_bits(user: Value, value: Value, low_bits_only: set[Value]) -> 
     return user in low_bits_only and not (user.op.name == "shl_checked" and user.args[1] is value)
 
 
-def _fuse_product(graph: Graph, remainder: Value, users: dict[Value, list[Value | None]], fused: dict[Value, Value]) -> None:
+def _fuse_product(
+    graph: Graph, remainder: Value, users: dict[Value, list[Value | None]], fused: dict[Value, Value]
+) -> None:
     total, modulus = remainder.args
     shapes = [(total, graph.const(0))]
     if total.op.name == "add_checked":
