@@ -1,5 +1,5 @@
 """Comprehensions, and the builtins that consume generator expressions."""
-from _probing import INF, NAN, Noisy, each, note, probe, probed, repeat
+from _probing import INF, NAN, Noisy, each, note, probe, repeat
 
 ROWS = each([], [1], [3, 1, 2, 0], [0.1] * 10, [1e16, 1.0, -1e16, 1], [1, 1.0, True], [2**62, 2**62, 2**62, 0.5], [NAN, 1.0, 2.0], [1.0, NAN, 0.0], [-0.0, 0.0], [-0.0], [INF, -INF], ["b", "a"], [1, None], (4, 5), range(5), 7)
 WARM = each([1, 2, 3, 4], [0.5, 1.5, 2.5, 3.5])

@@ -119,12 +119,15 @@ def with_block(turn):
         1 // (turn % 9 - 8)
 
 
+# With two temporaries, the order for `a[b]` changes when CPython 3.14 specialises it.
+LASTING = N("lasting")
+
 for function in (
     lambda turn: (N("a") + N("b") + N("c"), note(1), -N("d"), note(2)),
     lambda turn: (N("a") < N("b") < N("c"), note(1), N("a") is N("b"), N("c") is None, note(2)),
     lambda turn: (N("a") in N("b"), note(1), N("a") in [N("b"), N("c")], N("d") not in (N("e"),), note(2)),
     lambda turn: (N("a") and N("no") or N("b"), not N("c"), 1 if N("d") else 2, note(1)),
-    lambda turn: (N("a")[N("b")], [N("c"), N("d")][turn & 1], (N("e"), N("f"), N("g"))[1], note(1)),
+    lambda turn: (N("a")[0], LASTING[N("b")], [N("c"), N("d")][turn & 1], (N("e"), N("f"), N("g"))[1], note(1)),
     lambda turn: (take(N("a"), N("b")), take(b=N("c"), c=N("d"), a=N("e")), N("f").method(N("g"), N("h")), note(1)),
     lambda turn: (take_any(N("a"), N("b"), k=N("c")), take(*[N("d"), N("e")], **{"c": N("f")}), N("g")(N("h")), note(1)),
     lambda turn: (len([N("a"), N("b")]), isinstance(N("c"), N), type(N("d")), max(N("e"), N("f")), {}.get(N("g"), N("h")), note(1)),

@@ -114,4 +114,4 @@ def changed_while_iterated(view, which):
 def views_and_displays(table):
     for key, value in table.items():
         table[key] = value * 2
-    return {**table, 1: 0, True: "last"}, {value: key for key, value in table.items()}, not table
+    return {**table, 1: 0, bool(table): "last"}, {value: key for key, value in table.items()}, not table

@@ -94,7 +94,8 @@ for limit in (60, 61, 62, 200):
         try:
             function()
         except RecursionError:
-            print(limit, function.__name__, depth)
+            # What a constructor costs in CPython 3.14 depends on whether its call has been specialised.
+            print(limit, function.__name__, depth if function is not Nested or sys.version_info < (3, 12) else "")
     print(catching(0))
 
 sys.setrecursionlimit(10**6)
