@@ -36,24 +36,26 @@ COMMON = {
     "PyByteArrayObject": "bytearray_items=ob_start",
     "PyCellObject": "cell_value=ob_ref",
     "PyASCIIObject": "str_length=length str_hash=hash str_state=state",
-    "PySetObject": "set_size=used set_mask=mask set_table=table",
+    "PySetObject": "set_size=used set_fill=fill set_mask=mask set_table=table",
     "PyDictObject": "dict_size=ma_used dict_keys=ma_keys dict_values=ma_values",
     "PyDictKeysObject": """keys_log_size=dk_log2_size keys_log_index_bytes=dk_log2_index_bytes keys_kind=dk_kind
-        keys_version=dk_version keys_count=dk_nentries keys_indices=dk_indices[0]""",
+        keys_usable=dk_usable keys_version=dk_version keys_count=dk_nentries keys_indices=dk_indices[0]""",
     "PyDictValues": "values_items=values[0]",
     "PyModuleObject": "module_dict=md_dict",
     "PyTypeObject": """type_name=tp_name type_flags=tp_flags type_version=tp_version_tag type_dealloc=tp_dealloc
         type_next=tp_iternext type_iter=tp_iter type_finalize=tp_finalize type_getattr=tp_getattro
         type_setattr=tp_setattro type_as_sequence=tp_as_sequence type_new=tp_new type_init=tp_init
+        type_call=tp_call type_dict_offset=tp_dictoffset
+        type_get=tp_descr_get type_hash=tp_hash type_compare=tp_richcompare type_length=tp_basicsize
         type_base=tp_base type_traverse=tp_traverse type_weak_offset=tp_weaklistoffset""",
     "PyHeapTypeObject": "type_shared_keys=ht_cached_keys",
     "PyFunctionObject": """function_code=func_code function_globals=func_globals function_builtins=func_builtins
         function_defaults=func_defaults function_kwdefaults=func_kwdefaults function_closure=func_closure
-        function_annotations=func_annotations""",
+        function_annotations=func_annotations function_name=func_name function_qualname=func_qualname""",
     "PyMethodObject": "method_function=im_func method_self=im_self",
     "PyCFunctionObject": "builtin_definition=m_ml builtin_self=m_self",
     "PyMethodDescrObject": "descriptor_definition=d_method",
-    "PyMemberDescrObject": "member_definition=d_member",
+    "PyMemberDescrObject": "member_definition=d_member descriptor_class=d_common.d_type",
     "PyMemberDef": "member_type=type member_offset=offset member_flags=flags",
     "PyMethodDef": "definition_function=ml_meth definition_flags=ml_flags",
     "PyWeakReference": "weak_target=wr_object",
@@ -66,7 +68,11 @@ COMMON = {
     "_PyInterpreterFrame": """frame_globals=f_globals frame_builtins=f_builtins frame_locals=f_locals
         frame_object=frame_obj frame_previous=previous frame_owner=owner frame_slots=localsplus[0]""",
     "PyThreadState": """thread_previous=prev thread_next=next thread_id=id thread_tracing=tracing
+        thread_handling=exc_info thread_origin_depth=coroutine_origin_tracking_depth
         thread_chunk=datastack_chunk thread_stack_top=datastack_top thread_stack_limit=datastack_limit""",
+    "PyGenObject": """generator_weak=gi_weakreflist generator_name=gi_name generator_qualname=gi_qualname
+        generator_handling=gi_exc_state.exc_value generator_outer=gi_exc_state.previous_item
+        generator_origin=gi_origin_or_finalizer generator_hooked=gi_hooks_inited generator_state=gi_frame_state""",
     "_PyStackChunk": "chunk_previous=previous chunk_size=size chunk_top=top chunk_data=data[0]",
 }
 
@@ -74,6 +80,7 @@ BY_VERSION = {
     (3, 11): {
         "PyLongObject": "int_size=ob_base.ob_size int_digits=ob_digit[0]",
         "PyDictObject": "dict_version=ma_version_tag",
+        "PyGenObject": "generator_code=gi_code generator_frame=gi_iframe[0]",
         "PyFrameObject": """frame_object_back=f_back frame_object_opcodes=f_trace_opcodes
             frame_object_data=_f_frame_data[0]""",
         "_PyInterpreterFrame": """frame_function=f_func frame_code=f_code frame_position=prev_instr
@@ -86,6 +93,8 @@ BY_VERSION = {
     },
     (3, 14): {
         "PyObject": "object_flags=ob_flags",
+        "PyGenObject": "generator_frame=gi_iframe.f_executable",
+        "PyCodeObject": "code_version=co_version",
         "PyLongObject": "int_size=long_value.lv_tag int_digits=long_value.ob_digit[0]",
         "PyDictObject": "dict_version=_ma_watcher_tag",
         "PyDictValues": "values_capacity=capacity values_size=size values_valid=valid",

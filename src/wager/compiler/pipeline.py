@@ -47,20 +47,27 @@ def compile_snapshot(snapshot: Snapshot) -> Artefact | Refusal:
 
     def check(graph: Graph) -> None:
         if snapshot.dump_ir:
-            dumps.append(f"--- {snapshot.codes[0].name} at {snapshot.entry}, after {stage}\n{show(graph)}")
+            name = (
+                snapshot.codes[graph.codes[0]].name + f" as {graph.summary}"
+                if graph.summary
+                else snapshot.codes[0].name
+            )
+            dumps.append(f"--- {name} at {snapshot.entry}, after {stage}\n{show(graph)}")
         if snapshot.dump_ir or stage == "refcounts" or (snapshot.eager and stage == "build"):
             verify(graph)
 
     try:
-        graph, inlined = build(snapshot)
-        check(graph)
-        for step in PASSES:
-            if step.name not in snapshot.disabled:
-                stage = step.name
-                step.run(graph)
-                check(graph)
+        graphs, inlined = build(snapshot)
+        for graph in graphs:
+            stage = "build"
+            check(graph)
+            for step in PASSES:
+                if step.name not in snapshot.disabled:
+                    stage = step.name
+                    step.run(graph)
+                    check(graph)
         stage = "codegen"
-        artefact = lower(graph, hurried=snapshot.eager)
+        artefact = lower(graphs, hurried=snapshot.eager)
     except Declined as reason:
         return Refusal(str(reason))
     except Exception as error:

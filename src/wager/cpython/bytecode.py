@@ -30,6 +30,10 @@ class Instruction:
 
 OPERATORS = ("+", "&", "//", "<<", "@", "*", "%", "|", "**", ">>", "-", "/", "^")
 COMPARISONS = ("<", "<=", "==", "!=", ">", ">=")
+_OPERATOR_NAMES = "add and floordiv lshift matmul mul mod or pow rshift sub truediv xor"
+OPERATOR_METHODS = dict(zip(OPERATORS, _OPERATOR_NAMES.split(), strict=True))
+COMPARISON_METHODS = dict(zip(COMPARISONS, "__lt__ __le__ __eq__ __ne__ __gt__ __ge__".split(), strict=True))
+UNARY_METHODS = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
 ENDS_FLOW = ("jump", "return", "raise")
 
 
@@ -71,8 +75,16 @@ _COMMON: dict[str, Translation] = {name.upper(): _named(name) for name in _SAME_
     "JUMP_BACKWARD": ("jump", None),
     "JUMP_BACKWARD_NO_INTERRUPT": ("jump", None),
     "RETURN_VALUE": ("return", None),
-    "RAISE_VARARGS": ("raise", None),
-    "RERAISE": ("raise", None),
+    "RAISE_VARARGS": _named("raise"),
+    "RERAISE": ("raise", 0),
+    "PUSH_EXC_INFO": ("push_handled", None),
+    "POP_EXCEPT": ("pop_handled", None),
+    "CHECK_EXC_MATCH": ("match_exception", None),
+    "RETURN_GENERATOR": ("generator", None),
+    "YIELD_VALUE": lambda arg: ("yield", bool(arg)),
+    "SEND": ("send", None),
+    "GET_AWAITABLE": ("get_awaitable", None),
+    "GET_YIELD_FROM_ITER": ("get_delegate", None),
 }
 
 _CONDITIONS = {"TRUE": "true", "FALSE": "false", "NONE": "none", "NOT_NONE": "not_none"}
@@ -104,6 +116,7 @@ _311: dict[str, Translation] = {
 _314: dict[str, Translation] = {
     "NOT_TAKEN": ("nop", None),
     "END_FOR": ("nop", None),  # Jumped over when a loop ends.
+    "END_SEND": ("end_send", None),
     "POP_ITER": ("pop", None),
     "LOAD_FAST": lambda arg: _moves((), (arg,)),
     "LOAD_FAST_BORROW": lambda arg: _moves((), (arg,)),
@@ -212,21 +225,17 @@ def frame_release_order(slots: list[Any]) -> list[Any]:
     return slots[::-1] if VERSION >= (3, 14) else slots
 
 
-PLAIN_FUNCTION, _STAR_ARGS, _STAR_KEYWORDS, _SUSPENDS = 0x1, 0x4, 0x8, 0x2A0
-SIGNATURE_FLAGS = PLAIN_FUNCTION | _STAR_ARGS | _STAR_KEYWORDS | _SUSPENDS
-
-
-def has_plain_signature(flags: int) -> bool:
-    return flags & SIGNATURE_FLAGS == PLAIN_FUNCTION
+PLAIN_FUNCTION, STAR_ARGS, STAR_KEYWORDS, COROUTINE, ASYNC_GENERATOR, SUSPENDS = 0x1, 0x4, 0x8, 0x80, 0x200, 0x2A0
+SIGNATURE_FLAGS = PLAIN_FUNCTION | STAR_ARGS | STAR_KEYWORDS | SUSPENDS
 
 
 def runs_when_called(flags: int) -> bool:
     """Not a generator, a coroutine, a class body or a module."""
-    return flags & (PLAIN_FUNCTION | _SUSPENDS) == PLAIN_FUNCTION
+    return flags & (PLAIN_FUNCTION | SUSPENDS) == PLAIN_FUNCTION
 
 
 def argument_count(arguments: tuple[int, int, int], flags: int) -> int:
-    return arguments[0] + arguments[2] + bool(flags & _STAR_ARGS) + bool(flags & _STAR_KEYWORDS)
+    return arguments[0] + arguments[2] + bool(flags & STAR_ARGS) + bool(flags & STAR_KEYWORDS)
 
 
 def slot_names(code: CodeType) -> tuple[str, ...]:
@@ -234,8 +243,8 @@ def slot_names(code: CodeType) -> tuple[str, ...]:
     return code.co_varnames + cells + code.co_freevars
 
 
-def protected_ranges(code: CodeType) -> list[tuple[int, int, int]]:
-    """The start, end and handler of each entry in the exception table."""
+def protected_ranges(code: CodeType) -> list[tuple[int, int, int, int]]:
+    """Each entry's start, end and handler; and twice its stack depth, plus one if it is given the raising offset."""
     numbers = []
     number = 0
     for byte in code.co_exceptiontable:
@@ -243,4 +252,6 @@ def protected_ranges(code: CodeType) -> list[tuple[int, int, int]]:
         if not byte & 64:
             numbers.append(number)
             number = 0
-    return [(numbers[i], numbers[i] + numbers[i + 1], numbers[i + 2]) for i in range(0, len(numbers), 4)]
+    return [
+        (numbers[i], numbers[i] + numbers[i + 1], numbers[i + 2], numbers[i + 3]) for i in range(0, len(numbers), 4)
+    ]

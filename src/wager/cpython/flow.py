@@ -15,39 +15,61 @@ def first_statement(instructions: list[Instruction]) -> int:
     return next(instruction.next for instruction in instructions if instruction.op == "nop")
 
 
-def loops(instructions: list[Instruction]) -> dict[int, int]:
-    """Each loop's header and the offset just past its end, outermost first.
+class Flow:
+    """The reachable instructions, in an order in which each loop is unbroken and only its back edges go backwards."""
 
-    Only jumps that are reached without an exception count, and a loop is stretched to hold any that starts inside it.
-    """
-    reached = {0}
-    ends: dict[int, int] = {}
-    for instruction in instructions:
-        if instruction.start in reached:
-            reached.update(successors(instruction))
-            if instruction.target is not None and instruction.target <= instruction.start:
-                ends[instruction.target] = instruction.next
-    _add_loops_of_handlers(instructions, reached, ends)
-    enclosing: list[int] = []
-    for header in sorted(ends):
-        enclosing = [outer for outer in enclosing if ends[outer] > header]
-        for outer in enclosing:
-            ends[outer] = max(ends[outer], ends[header])
-        enclosing.append(header)
-    return dict(sorted(ends.items()))
+    def __init__(self, instructions: list[Instruction], handlers: list[tuple[int, int, int, int]]) -> None:
+        self.at = at = {instruction.start: instruction for instruction in instructions}
+        self.handler_at = {offset: handler for start, end, handler, _ in handlers for offset in range(start, end)}
+        sources: dict[int, list[int]] = {0: []}
+        finished, stack = [], [(0, self._exits(at[0]))] if at else []
+        while stack:
+            offset, exits = stack[-1]
+            if not exits:
+                finished.append(stack.pop()[0])
+            elif (following := exits.pop()) in sources:
+                sources[following].append(offset)
+            elif following in at:
+                sources[following] = [offset]
+                stack.append((following, self._exits(at[following])))
+        rank = {offset: index for index, offset in enumerate(reversed(finished))}
+        nesting: dict[int, tuple[int, ...]] = dict.fromkeys(rank, ())
+        sizes = {}
+        for header in rank:
+            body, pending = {header}, [source for source in sources[header] if rank[source] >= rank[header]]
+            if pending:
+                while pending:
+                    if (offset := pending.pop()) not in body and rank[offset] > rank[header]:
+                        body.add(offset)
+                        pending += sources[offset]
+                sizes[header] = len(body)
+                nesting.update({offset: (*nesting[offset], rank[header]) for offset in body})
+        self.order = [at[offset] for offset in sorted(rank, key=lambda offset: (*nesting[offset], rank[offset]))]
+        self.rank = {instruction.start: index for index, instruction in enumerate(self.order)}
+        self.loops = {header: range(self.rank[header], self.rank[header] + size) for header, size in sizes.items()}
+        """For each loop's header, outer loops first, the ranks of its instructions."""
+
+    def _exits(self, instruction: Instruction) -> list[int]:
+        handler = self.handler_at.get(instruction.position)
+        return successors(instruction) + ([] if handler is None else [handler])
+
+    def inside(self, header: int) -> list[Instruction]:
+        return self.order[self.loops[header].start : self.loops[header].stop]
 
 
-def _add_loops_of_handlers(instructions: list[Instruction], reached: set[int], ends: dict[int, int]) -> None:
-    for instruction in instructions:
-        target = instruction.target
-        if target is not None and target <= instruction.start and target not in reached:
-            ends[target] = instruction.next
+def resumptions(instructions: list[Instruction]) -> list[int]:
+    """Where a generator carries on: after each `yield`, or after what it delegated to has ended."""
+    return [
+        instructions[index + 1 + (instructions[index - 1].op == "send")].next
+        for index, instruction in enumerate(instructions)
+        if instruction.op == "yield"
+    ]
 
 
-def live_locals(instructions: list[Instruction], handlers: list[tuple[int, int, int]]) -> dict[int, int]:
+def live_locals(instructions: list[Instruction], handlers: list[tuple[int, int, int, int]]) -> dict[int, int]:
     """For each offset, a bit for each local that the code may read before it overwrites it."""
     live = {instruction.start: 0 for instruction in instructions}
-    handler_at = {offset: handler for start, end, handler in handlers for offset in range(start, end)}
+    handler_at = {offset: handler for start, end, handler, _ in handlers for offset in range(start, end)}
     changed = True
     while changed:
         changed = False

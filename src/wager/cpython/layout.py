@@ -21,6 +21,17 @@ _PRIVATE = {
     "zip_strict": (40, 4),
     "random_index": (16, 4),
     "random_state": (20, 4),
+    "super_class": (16, 8),
+    "super_instance": (24, 8),
+    "array_items": (24, 8),
+    "array_description": (40, 8),
+    "table_iterator_source": (16, 8),
+    "table_iterator_size": (24, 8),
+    "table_iterator_position": (32, 8),
+    "set_iterator_left": (40, 8),
+    "dict_iterator_left": (48, 8),
+    "deque_limit": (64, 8),
+    "default_factory": (48, 8),
     "extra_count": (0, 8),
     "extra_items": (8, 8),
 }
@@ -68,15 +79,26 @@ COMPENSATED_SUM = VERSION >= (3, 12)
 EXPORTS_HELPERS = VERSION >= (3, 13)
 """The interpreter's own helpers for unpacking, imports and pending work are exported."""
 
+COUNTS_C_CALLS = VERSION < (3, 12)
+"""A call through a class or a comparison takes one more level of the recursion limit."""
+VERSIONED_CODE = VERSION >= (3, 13)
+"""A new function takes its version from its code."""
+GENERATORS_CHECK_ERRORS = VERSION >= (3, 12)
+"""A generator's own bytecode turns StopIteration into RuntimeError."""
+SENDING_KEEPS_RECEIVER = VERSION >= (3, 12)
+CREATED, SUSPENDED, DELEGATING = (253, 254, 255) if VERSION >= (3, 13) else (254, 255, 255)
+EXECUTING, CLEARED = 0, 4
+OWNED_BY_GENERATOR = 1
+
 EMPTY_SLOT = 1 if TAGGED_SLOTS else 0
 DIGIT_BITS = 30
 SMALLEST_CACHED_INT, LARGEST_CACHED_INT = -5, 256
 INT_OBJECT_SIZE = 32
 CELL_SLOT = 0x40
-GENERAL_KEYS = 0
+GENERAL_KEYS, UNICODE_KEYS = 0, 1
 INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, HEAP_TYPE_FLAG = 1 << 2, 1 << 4, 1 << 9
 SEQUENCE_FLAG, MAPPING_FLAG, IMMUTABLE_TYPE_FLAG, METHOD_DESCRIPTOR_FLAG = 1 << 5, 1 << 6, 1 << 8, 1 << 17
-ABSTRACT_FLAG = 1 << 20
+ABSTRACT_FLAG, TUPLE_FLAG, EXCEPTION_FLAG, TYPE_FLAG = 1 << 20, 1 << 26, 1 << 30, 1 << 31
 OBJECT_MEMBER = 16
 EXTRA_INDEX_REQUEST = "PyUnstable_Eval_RequestCodeExtraIndex" if VERSION >= (3, 12) else "_PyEval_RequestCodeExtraIndex"
 OWNED_BY_INTERPRETER = 3

@@ -22,7 +22,8 @@ def _position(profile: Profile, offset: int) -> str:
 
 
 def _place(profile: Profile, place: int) -> str:
-    return f"{_position(profile, place)}: {'' if place == ENTRY else 'loop in '}{profile.name}"
+    kind = "" if place == ENTRY else "loop in " if place in profile.flow.loops else "resumption of "
+    return f"{_position(profile, place)}: {kind}{profile.name}"
 
 
 def _times(count: int) -> str:

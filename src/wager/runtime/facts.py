@@ -5,8 +5,8 @@ A type's version is read before anything else about it, so a change in between o
 
 from __future__ import annotations
 
+import _collections  # type: ignore[import-not-found]
 import sys
-from _collections import _tuplegetter  # type: ignore[import-not-found]
 
 from wager.cpython.layout import (
     ABSTRACT_FLAG,
@@ -19,7 +19,7 @@ from wager.cpython.layout import (
     OBJECT_MEMBER,
     L,
 )
-from wager.runtime.system import address_of, c, object_in
+from wager.runtime.system import address_of, c, c_string, object_in
 from wager.snapshot.request import Attribute, Callee, TypeFacts
 
 TYPE_CHECKING = False
@@ -37,9 +37,9 @@ class _Example:
 
 
 Function, Method, Module = type(_Example.method), type(_Example().method), type(sys)
-Builtin: type = type(len)
+Builtin: Any = type(len)
 Descriptor, _Member = type(list.append), type(vars(_Example)["member"])
-_PLAIN_NAMES = "Float Bool List Tuple Dict Set FrozenSet Bytes ByteArray Range Slice Type Zip Complex"
+_PLAIN_NAMES = "Float Bool List Tuple Dict Set FrozenSet Bytes ByteArray Range Slice Type Zip Complex Super Reversed"
 KNOWN_TYPES: dict[type, str] = {
     vars(sys.modules["builtins"])[name.lower()]: f"Py{name}_Type" for name in _PLAIN_NAMES.split()
 } | {
@@ -53,6 +53,15 @@ KNOWN_TYPES: dict[type, str] = {
     Builtin: "PyCFunction_Type",
     Descriptor: "PyMethodDescr_Type",
     type(iter(range(0))): "PyRangeIter_Type",
+    type(reversed([])): "PyListRevIter_Type",
+    type(iter({})): "PyDictIterKey_Type",
+    type(iter({}.values())): "PyDictIterValue_Type",
+    type(iter({}.items())): "PyDictIterItem_Type",
+    type({}.keys()): "PyDictKeys_Type",
+    type({}.values()): "PyDictValues_Type",
+    type({}.items()): "PyDictItems_Type",
+    type(iter(set())): "PySetIter_Type",
+    type(_ for _ in ()): "PyGen_Type",
     type(iter([])): "PyListIter_Type",
     type(iter(())): "PyTupleIter_Type",
     type(iter("a")): ASCII_ITERATOR,
@@ -62,6 +71,10 @@ _GENERIC_GET, _GENERIC_SET = address_of("PyObject_GenericGetAttr"), address_of("
 _mro_of, _dict_of, _name_of = (vars(type)[name].__get__ for name in ("__mro__", "__dict__", "__name__"))
 _dict_offset_of = vars(type)["__dictoffset__"].__get__
 _MODULE_PREFIXES = {"builtins": "", "math": "math.", "_operator": "operator.", "_heapq": "heapq.", "_random": ""}
+_LIBRARY_TYPES = {b"array.array": "array", b"collections.deque": "deque", b"collections.defaultdict": "defaultdict"}
+_CONTAINERS = (list, tuple, dict, set, frozenset)
+_INERT = tuple(KNOWN_TYPES[kind] for kind in (int, float, str, bool, type(None)))
+_CONVENTIONS, _COEXISTS = {0x4: "none", 0x8: "one", 0x80: "fast", 0x82: "fast"}, 0x40
 _MISSING: Any = object()
 
 
@@ -86,14 +99,14 @@ class BuiltinNames:
 
     def of(self, definition: int) -> str:
         for name in [name for name in self._modules if type(sys.modules.get(name)) is Module]:
-            self._scan(sys.modules[name], self._modules.pop(name))
+            self.scan(sys.modules[name], self._modules.pop(name))
         return self._names.get(definition, "")
 
-    def _scan(self, module: Any, prefix: str) -> None:
+    def scan(self, module: Any, prefix: str) -> None:
         for member in list(vars(module).values()):
             if type(member) is Builtin and member.__self__ is module:
                 self._names[L.builtin_definition[id(member)]] = prefix + member.__name__
-            elif type(member) is type and (known_type(member) or module.__name__ == "_random"):
+            elif type(member) is type and (known_type(member) or _name_of(member) in ("Random", "deque")):
                 for method in list(_dict_of(member).values()):
                     if type(method) is Descriptor:
                         self._names[L.descriptor_definition[id(method)]] = f"{_name_of(member)}.{method.__name__}"
@@ -101,13 +114,14 @@ class BuiltinNames:
 
 _BUILTIN_NAMES = BuiltinNames()
 _BUILTIN_NAMES.of(0)
+_BUILTIN_NAMES.scan(_collections, "collections.")
 
 
 class Facts:
     """Gives each word that the machine code will need a symbol, whose name does not depend on its value."""
 
-    def __init__(self, code_index: Callable[[CodeType], int | None]) -> None:
-        self._code_index = code_index
+    def __init__(self, code_index: Callable[[CodeType], int | None], is_at_home: Callable[[Any], bool]) -> None:
+        self._code_index, self._is_at_home = code_index, is_at_home
         self._symbols: dict[int, str] = {}
 
     def symbol(self, word: int) -> str:
@@ -121,21 +135,45 @@ class Facts:
         version = L.type_version[id(kind)]
         return self.symbol(version) if version else None
 
-    def of_type(self, kind: type, names: tuple[str, ...] = ()) -> TypeFacts | None:
-        flags = L.type_flags[id(kind)]
+    def of_type(self, kind: type, names: tuple[str, ...] = (), are_special: bool = False) -> TypeFacts | None:
         if _mro_of(kind) is None:
             return None
         facts = TypeFacts(known_type(kind) or self.symbol(id(kind)))
+        flags = L.type_flags[id(kind)]
         if flags & HEAP_TYPE_FLAG:
             facts.version = self.version(kind)
             if not facts.version:
                 return None
+        if flags & IMMUTABLE_TYPE_FLAG:
+            facts.name = _LIBRARY_TYPES.get(c_string(L.type_name[id(kind)]), "")
         facts.always_true = lookup(kind, "__bool__") is _MISSING and lookup(kind, "__len__") is _MISSING
-        keys = _shared_keys(kind) if names else None
+        facts.equal_by_identity = L.type_compare[id(kind)] == L.type_compare[id(object)] or kind is type(None)
+        is_hashed_plainly = any(L.type_hash[id(kind)] == L.type_hash[id(base)] for base in (object, tuple))
+        facts.is_plain_key = known_type(kind) in _INERT or (
+            is_hashed_plainly and (facts.equal_by_identity or is_subclass(kind, tuple))
+        )
+        keys = _shared_keys(kind) if names and not are_special else None
         facts.shared_keys = None if keys is None else len(keys)
-        found = {name: self._attribute(kind, name, keys or []) for name in names}
+        found = {
+            name: self._special(kind, name) if are_special else self._attribute(kind, name, keys or [])
+            for name in names
+        }
         facts.attributes = {name: attribute for name, attribute in found.items() if attribute}
         return facts
+
+    def _member(self, kind: str, function: Any) -> Attribute:
+        return Attribute(kind, None, self.symbol(id(function)), self.of_function(function))
+
+    def _special(self, kind: type, name: str) -> Attribute | None:
+        found = lookup(kind, name)
+        if found is _MISSING:
+            return None
+        if type(found) is Function:
+            return self._member("special", found)
+        base = next(
+            (base for base in _CONTAINERS if is_subclass(kind, base) and _dict_of(base).get(name) is found), None
+        )
+        return Attribute("inherited", None, KNOWN_TYPES[base]) if base else Attribute("other")
 
     def _attribute(self, kind: type, name: str, keys: list[str]) -> Attribute | None:
         found = lookup(kind, name)
@@ -146,38 +184,92 @@ class Facts:
         if not (is_plain or lookup(kind, "__getattribute__") is vars(object)["__getattribute__"]):
             return None
         is_writable, sort = L.type_setattr[id(kind)] == _GENERIC_SET, type(found)
+        if found is vars(object)["__class__"]:
+            return Attribute("class")
         if sort is _Member and is_subclass(kind, found.__objclass__):
             member = L.member_definition[id(found)]
             if L.member_type[member] != OBJECT_MEMBER or L.member_flags[member]:
                 return None
             return Attribute("slot", L.member_offset[member], is_writable=is_writable)
-        if sort is _tuplegetter and is_subclass(kind, tuple):
+        if sort is _collections._tuplegetter and is_subclass(kind, tuple):
             return Attribute("item", found.__reduce__()[1][0])
         if sort is property and is_plain and type(found.fget) is Function:
-            return Attribute("property", None, self.symbol(id(found.fget)), self.of_function(found.fget))
+            getter = self._member("property", found.fget)
+            getter.setter = (
+                self._member("property", found.fset) if type(found.fset) is Function and is_writable else None
+            )
+            return getter
+        if is_plain and type(lookup(sort, "__get__")) is Function and lookup(sort, "__set__") is not _MISSING:
+            version, getter = self.version(sort), self._member("descriptor", lookup(sort, "__get__"))
+            getter.holder = (self.symbol(id(found)), version) if version else None
+            return getter if version else None
         if _dict_offset_of(kind) and not has_dict:
             return None
         place = keys.index(name) if name in keys else None
-        if sort is Function or (sort is Descriptor and is_subclass(kind, found.__objclass__)):
-            callee = (
-                self.of_function(found)
-                if sort is Function
-                else self.of_definition(L.descriptor_definition[id(found)], Descriptor)
-            )
-            return Attribute("method", place, self.symbol(id(found)), callee, has_dict)
-        if not _stays_plain(found):
-            return None
-        if found is _MISSING or place is not None:
+        attribute = None if found is _MISSING else self._in_class(kind, found)
+        if found is _MISSING or (
+            attribute and attribute.kind == "constant" and place is not None and _stays_plain(found)
+        ):
             return Attribute("value", place, is_writable=is_writable) if has_dict else None
-        return Attribute("constant", None, self.symbol(id(found)), None, has_dict)
+        if attribute:
+            attribute.place, attribute.can_be_shadowed = place, has_dict
+        return attribute
+
+    def _in_class(self, kind: type, found: Any) -> Attribute | None:
+        """What an instance would get for something in its class that is no data descriptor."""
+        sort = type(found)
+        if sort is Function:
+            return self._member("method", found)
+        if sort is Descriptor and is_subclass(kind, found.__objclass__):
+            return Attribute(
+                "method",
+                None,
+                self.symbol(id(found)),
+                self.of_definition(L.descriptor_definition[id(found)], Descriptor),
+            )
+        if (sort is staticmethod or sort is classmethod) and type(found.__func__) is Function:
+            return self._member("constant" if sort is staticmethod else "classmethod", found.__func__)
+        if lookup(sort, "__get__") is _MISSING and lookup(sort, "__set__") is _MISSING:
+            return Attribute("constant", None, self.symbol(id(found)), may_become_descriptor=not _stays_plain(found))
+        return None
+
+    def of_class_member(self, kind: type, name: str) -> Attribute | None:
+        metaclass, found = type(kind), lookup(kind, name)
+        is_plain = (
+            lookup(metaclass, "__getattribute__") is vars(type)["__getattribute__"]
+            and lookup(metaclass, name) is _MISSING
+        )
+        member = (
+            self._in_class(kind, found)
+            if is_plain and found is not _MISSING and type(found) is not Descriptor
+            else None
+        )
+        if member and member.kind == "method":
+            member.kind = "constant"
+        return member
+
+    def of_inherited(self, kind: type, start: type, name: str) -> Attribute | None:
+        """What `super` finds, if it is a method."""
+        order = [id(base) for base in _mro_of(kind)]
+        later = (
+            _mro_of(kind)[order.index(id(start)) + 1 :] if id(start) in order and not is_subclass(kind, type) else ()
+        )
+        found = next((_dict_of(base)[name] for base in later if name in _dict_of(base)), None)
+        if found is vars(object)["__init__"]:
+            return Attribute(
+                "method", None, self.symbol(id(found)), Callee("descriptor", "object.__init__", "object.__init__")
+            )
+        return self._in_class(kind, found) if type(found) is Function or type(found) is Descriptor else None
 
     def of_function(self, function: Any) -> Callee:
-        return Callee("function", code=self._code_index(function.__code__), same_globals=True)
+        return Callee("function", code=self._code_index(function.__code__), same_globals=self._is_at_home(function))
 
     def of_definition(self, definition: int, kind: type) -> Callee:
-        return Callee(
+        callee = Callee(
             "builtin" if kind is Builtin else "descriptor", self.symbol(definition), _BUILTIN_NAMES.of(definition)
         )
+        callee.convention = _CONVENTIONS.get(L.definition_flags[definition] & ~_COEXISTS, "")
+        return callee
 
     def of_class(self, kind: type, is_called: bool) -> Callee | None:
         flags = L.type_flags[id(kind)]
@@ -187,10 +279,21 @@ class Facts:
         version = self.version(kind)
         if not version:
             return None
-        callee, initialiser = Callee("class", version), lookup(kind, "__init__")
+        callee, initialiser, maker = Callee("class", version), lookup(kind, "__init__"), lookup(kind, "__new__")
+        if not is_called or L.type_call[id(type(kind))] != L.type_call[id(type)] or L.type_finalize[id(kind)]:
+            return callee
         is_plain = L.type_new[id(kind)] == L.type_new[id(object)] and not flags & ABSTRACT_FLAG
-        if is_called and is_plain and type(initialiser) is Function:
-            callee.initialiser = Attribute("method", None, self.symbol(id(initialiser)), self.of_function(initialiser))
+        callee.initialiser = self._member("method", initialiser) if is_plain and type(initialiser) is Function else None
+        if initialiser is vars(object)["__init__"]:
+            callee.is_bare = is_plain
+            code = maker.__func__.__code__ if type(maker) is staticmethod and type(maker.__func__) is Function else None
+            if (
+                code
+                and code.co_names == ("_tuple_new",)
+                and code.co_filename == "<string>"
+                and is_subclass(kind, tuple)
+            ):
+                callee.tuple_fields = code.co_argcount - 1
         return callee
 
 

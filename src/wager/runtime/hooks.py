@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _DEFINITION_LENGTH, _FAST_CALL = 32, 0x80
+_CALLBACKS = {"PY_START": "on_start", "PY_RESUME": "on_resume", "JUMP": "on_jump", "INSTRUCTION": "on_instruction"}
 _monitoring: Any = vars(sys).get("monitoring")
 _intercepted = _monitoring.set_local_events if MONITORING else sys.settrace
 
@@ -64,7 +65,7 @@ class MonitoringHooks:
         G.real_set_local_events[SHARED] = L.definition_function[original]
         G.disable[SHARED] = id(_monitoring.DISABLE)
         self._set_local_events = _builtin(original)
-        for event, stub in (("PY_START", "on_start"), ("JUMP", "on_jump"), ("INSTRUCTION", "on_instruction")):
+        for event, stub in _CALLBACKS.items():
             definition = words([c.strdup(b"wager"), stubs.symbols[stub], _FAST_CALL, 0])
             _monitoring.register_callback(self._tool, getattr(self._events, event), _builtin(definition))
         if eager:
@@ -74,9 +75,9 @@ class MonitoringHooks:
     def watch(self, profile: Profile) -> None:
         """Clearing the events first brings back those that a callback has disabled."""
         events, code = self._events, profile.code()
-        wanted = events.INSTRUCTION | events.PY_START | events.JUMP if profile.is_logging else 0
+        wanted = sum(getattr(events, name) for name in _CALLBACKS) if profile.is_logging else 0
         for place in profile.units:
-            wanted |= events.PY_START if place < 0 else events.JUMP
+            wanted |= events.PY_START if place < 0 else events.JUMP if place in profile.flow.loops else events.PY_RESUME
         if code:
             self._set_local_events(self._tool, code, 0)
             self._set_local_events(self._tool, code, wanted)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 from time import monotonic
 
-from wager.cpython.bytecode import runs_when_called
+from wager.cpython.bytecode import PLAIN_FUNCTION
 from wager.cpython.layout import L
 from wager.cpython.memory import WORD
 from wager.runtime import policy
@@ -136,9 +137,9 @@ class Planner:
         assert self.stubs
         self.stubs.attach(id(code), profile.address)
         if self.options.eager and profile.sites:
-            SITE.threshold[profile.sites[ENTRY]] = EAGER_CALLS * runs_when_called(profile.flags)
-            for header in profile.loops.keys() & profile.sites.keys():
-                SITE.threshold[profile.sites[header]] = EAGER_TURNS
+            SITE.threshold[profile.sites[ENTRY]] = EAGER_CALLS * (profile.flags & PLAIN_FUNCTION)
+            for place in (*profile.flow.loops, *profile.resumptions):
+                SITE.threshold[profile.sites[place]] = EAGER_TURNS
             self.start_log(profile)
         return profile
 
@@ -157,6 +158,8 @@ class Planner:
 
     def start_log(self, profile: Profile) -> None:
         assert self.hooks
+        if not G.array_type[SHARED] and (arrays := sys.modules.get("array")) and type(arrays) is type(sys):
+            G.array_type[SHARED] = id(vars(arrays).get("ArrayType"))
         if profile.sites:
             PROFILE.budget[profile.address] = policy.logging_budget(profile)
             self._logging.add(profile)

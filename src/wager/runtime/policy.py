@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wager.cpython.bytecode import runs_when_called
+from wager.cpython.bytecode import PLAIN_FUNCTION
 from wager.runtime.profiles import ENTRY, Profile, Unit
 
 MOST_ATTEMPTS = 8
@@ -28,27 +28,25 @@ def places_to_compile(profile: Profile) -> list[int]:
     total = sum(fresh.values())
     failing = [place for place, unit in profile.units.items() if unit.failure_count >= FEWEST_FAILURES]
     places = [place for place in failing if is_open(profile, place)]
-    is_called = fresh[ENTRY] >= FEWEST_CALLS and runs_when_called(profile.flags)
-    if is_called and ENTRY not in profile.units and is_open(profile, ENTRY):
-        places.append(ENTRY)
+    entrances = [ENTRY, *profile.resumptions] if profile.flags & PLAIN_FUNCTION else []
+    calls = sum(fresh[place] for place in entrances)
+    for place in entrances:
+        if fresh[place] >= max(FEWEST_CALLS, calls // 200) and place not in profile.units and is_open(profile, place):
+            places.append(place)
+    calls += sum(profile.units[place].failure_count for place in failing if place in entrances)
+    if any(place in entrances for place in places) and total < LONG_CALL * calls:
+        return places
     covered = 0
-    if ENTRY in places:
-        calls = fresh[ENTRY] or profile.units[ENTRY].failure_count
-        covered = profile.instructions[-1].next * (total < LONG_CALL * calls)
-    for header, end in profile.loops.items():
-        if header < covered or header not in fresh:
-            continue
-        inside = sum(count for offset, count in fresh.items() if header <= offset < end)
-        if header in places:
-            covered = end
-        elif (
-            header not in profile.units
-            and is_open(profile, header)
-            and fresh[header] >= FEWEST_TURNS
-            and inside * 8 > total
+    for header, ranks in profile.flow.loops.items():
+        body = profile.flow.inside(header)
+        inside = sum(fresh.get(each.start, 0) for each in body)
+        yields = sum(fresh[each.start] for each in body if each.op == "yield")
+        is_hot = header in fresh and fresh[header] >= FEWEST_TURNS and inside * 8 > total and inside > 50 * yields
+        if ranks.start >= covered and (
+            header in places or (is_hot and header not in profile.units and is_open(profile, header))
         ):
-            places.append(header)
-            covered = end
+            places += [header] * (header not in places)
+            covered = ranks.stop
     return places
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from _weakref import ref
 
 from wager.cpython import flow
-from wager.cpython.bytecode import Instruction, call_depth, decode
+from wager.cpython.bytecode import Instruction, call_depth, decode, protected_ranges
 from wager.cpython.memory import WORD
 from wager.runtime.loader import Mapping
 from wager.runtime.system import allocate, c
@@ -17,15 +17,15 @@ if TYPE_CHECKING:
     from types import CodeType
 
 ENTRY = -1
-"""A place is a loop's header, or this for the start of the function."""
+"""A place is a loop's header, a point at which a generator is resumed, or this for the start of the function."""
 MOST_CODE_UNITS = 12000
 
 _OPERAND_COUNTS = {
     op: count
     for count, ops in (
         (1, "unary not to_bool branch branch_or_pop get_iter unpack_sequence load_attr load_method"),
-        (1, "store_global store_name store_deref set_add"),
-        (2, "binary compare contains get_item delete_item store_attr map_add load_super"),
+        (1, "store_global store_name store_deref set_add return yield convert"),
+        (2, "binary compare contains get_item delete_item store_attr map_add"),
         (3, "set_item get_slice"),
         (4, "set_slice"),
     )
@@ -33,7 +33,7 @@ _OPERAND_COUNTS = {
 }
 
 
-def _logged(instruction: Instruction) -> list[tuple[int, int]]:
+def _logged(instruction: Instruction, following: Instruction, uses_super: bool) -> list[tuple[int, int]]:
     """The place and first flags of each operand that the compiler will ask about."""
     if instruction.op in ("call", "call_keywords"):
         depth = call_depth(instruction)
@@ -43,8 +43,19 @@ def _logged(instruction: Instruction) -> list[tuple[int, int]]:
         return [(place, 0) for place in (*range(len(stores)), *(~index for index in stores))]
     if instruction.op == "for_iter":
         return [(0, 0), *((SOURCE + index, 0) for index in range(MOST_SOURCES))]
-    flags = IS_CALLED * (instruction.op in ("load_attr", "load_method", "load_super"))
-    return [(place, flags) for place in range(_OPERAND_COUNTS.get(instruction.op, 0))]
+    if instruction.op == "call_star":
+        return [(place, IS_CALLED) for place in range(3 + instruction.arg)]
+    if instruction.op == "load_super":
+        return [(0, 0), (1, IS_CALLED), (2, 0)]
+    if instruction.op in ("load_attr", "load_method"):
+        return [(0, IS_CALLED), *[(SOURCE, IS_CALLED), (SOURCE + 1, 0)] * uses_super]
+    if instruction.op == "format" or (
+        instruction.op == "build_tuple" and following.op == "return" and instruction.arg < 5
+    ):
+        return [
+            (place, 0) for place in range(1 + instruction.arg[1] if instruction.op == "format" else instruction.arg)
+        ]
+    return [(place, 0) for place in range(_OPERAND_COUNTS.get(instruction.op, 0))]
 
 
 def operands_of(site: int) -> range:
@@ -99,10 +110,11 @@ class Profile:
         length = len(code.co_code) // 2
         self.is_too_long = length > MOST_CODE_UNITS
         self.instructions = [] if is_ours or self.is_too_long else decode(code)
-        self.loops = flow.loops(self.instructions)
+        self.flow = flow.Flow(self.instructions, protected_ranges(code))
+        self.resumptions = [place for place in flow.resumptions(self.instructions) if place not in self.flow.loops]
         self.address = allocate(PROFILE.sites.offset + 8 * length)
         self.sites: dict[int, int] = {}
-        self._add_sites()
+        self._add_sites("super" in code.co_names)
         self.units: dict[int, Unit] = {}
         self.history: list[tuple[int, Unit | str]] = []
         """For each compilation, its place and its unit or the reason why there is none."""
@@ -111,11 +123,11 @@ class Profile:
         self.counts_seen: dict[int, int] = {}
         self.idle_logs = 0
 
-    def _add_sites(self) -> None:
+    def _add_sites(self, uses_super: bool) -> None:
         if not self.instructions:
             return
         first = flow.first_statement(self.instructions)
-        leaders = {first}
+        leaders = {first, *self.resumptions, *self.flow.loops, *self.flow.handler_at.values()}
         for instruction in self.instructions:
             if instruction.target is not None:
                 leaders |= {instruction.target, instruction.next}
@@ -123,13 +135,17 @@ class Profile:
             instruction.start: operands
             for instruction in self.instructions
             if instruction.start >= first
-            and ((operands := _logged(instruction)) or instruction.start in leaders or instruction.op == "unsupported")
+            and (
+                (operands := _logged(instruction, self.flow.at.get(instruction.next, instruction), uses_super))
+                or instruction.start in leaders
+                or instruction.op == "unsupported"
+            )
         }
         site = allocate(sum(SITE.operands.offset + len(operands) * OPERAND.length for operands in wanted.values()))
         for offset, operands in wanted.items():
             self.sites[offset] = site
             (PROFILE.entry if offset == ENTRY else PROFILE.sites)[self.address + 8 * max(offset, 0)] = site
-            SITE.operand_count[site] = len(operands)
+            SITE.operand_count[site], SITE.is_loop[site] = len(operands), offset in self.flow.loops
             site += SITE.operands.offset
             for place, flags in operands:
                 OPERAND.place[site], OPERAND.flags[site] = place, flags
@@ -150,7 +166,7 @@ class Profile:
         self.units.pop(place, None)
         if unit:
             self.units[place] = unit
-        PROFILE.loop_units[self.address] = len(self.units) - (ENTRY in self.units)
+        PROFILE.loop_units[self.address] = len(self.units.keys() & self.flow.loops.keys())
 
     def free(self) -> None:
         """The code object has died, so none of its units can be running."""

@@ -5,9 +5,17 @@ from __future__ import annotations
 import sys
 
 from wager.cpython import flow
-from wager.cpython.bytecode import COMMON_CONSTANTS, Instruction, protected_ranges, runs_when_called, slot_names
+from wager.cpython.bytecode import (
+    COMMON_CONSTANTS,
+    COMPARISON_METHODS,
+    OPERATOR_METHODS,
+    UNARY_METHODS,
+    Instruction,
+    protected_ranges,
+    slot_names,
+)
 from wager.cpython.memory import WORD
-from wager.runtime.facts import Builtin, Descriptor, Facts, Function, Method, instance_check, known_type
+from wager.runtime.facts import Builtin, Descriptor, Facts, Function, Method, instance_check, is_subclass, known_type
 from wager.runtime.profiles import ENTRY, Profile, choices_at, operands_of
 from wager.runtime.system import object_in
 from wager.snapshot.options import Options
@@ -20,11 +28,20 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-MOST_CODES, MOST_INSTRUCTIONS, DEEPEST_CALLEE = 48, 3000, 6
+MOST_CODES, MOST_INSTRUCTIONS, DEEPEST_CALLEE = 80, 4000, 8
 LONGEST_TUPLE, ENOUGH_CALLS = 16, 8
 _Code = type((lambda: 0).__code__)
 _BUILTIN_NAMES = frozenset(vars(sys.modules["builtins"]))
-_ATTRIBUTE_OPS = ("load_attr", "load_method", "store_attr")
+_ATTRIBUTE_OPS = ("load_attr", "load_method", "store_attr", "load_super")
+_SPECIAL_METHODS: dict[tuple[str, int], tuple[str, ...]] = {
+    ("get_item", 1): ("__getitem__", "__missing__"),
+    ("set_item", 1): ("__setitem__",),
+    ("delete_item", 1): ("__delitem__",),
+    ("contains", 0): ("__contains__",),
+    ("get_iter", 0): ("__iter__",),
+    ("unpack_sequence", 0): ("__iter__",),
+    ("call", 0): ("__len__",),
+} | {(op, 0): ("__bool__", "__len__") for op in ("to_bool", "not", "branch", "branch_or_pop", "yield")}
 
 
 def _remembered(first: int) -> list[Any]:
@@ -35,8 +52,10 @@ def _remembered(first: int) -> list[Any]:
 class SnapshotTaker:
     def __init__(self, profile_for: Callable[[CodeType], Profile], root: CodeType, place: int) -> None:
         self._profile_for, self._place = profile_for, place
-        self.facts = Facts(self._code_index)
+        self.facts = Facts(self._code_index, self._is_at_home)
+        self._filename = root.co_filename
         self.codes, self.profiles = [root], [profile_for(root)]
+        self._is_loop = place in self.profiles[0].flow.loops
         self._depths = [0]
         self._depth = self._calls = 0
         self.unlogged: list[Profile] = []
@@ -47,16 +66,16 @@ class SnapshotTaker:
         while len(codes) < len(self.codes):
             codes.append(self._code(len(codes)))
         names = sorted({name.value for code in codes for name in code.names} & _BUILTIN_NAMES)
-        is_loop = self._place != ENTRY
-        entry = self._place if is_loop else flow.first_statement(self.profiles[0].instructions)
+        is_loop = self._is_loop
+        entry = self._place if self._place != ENTRY else flow.first_statement(self.profiles[0].instructions)
         common = [self._constant(constant) for constant in COMMON_CONSTANTS]
         return Snapshot(codes, entry, is_loop, generic, names, common, options.eager, options.dump_ir, options.disabled)
 
     def _code_index(self, code: CodeType) -> int | None:
         for index, known in enumerate(self.codes):
-            if known is code and (index or self._place == ENTRY):
+            if known is code and (index or not self._is_loop):
                 return index
-        if len(self.codes) >= MOST_CODES or not runs_when_called(code.co_flags):
+        if len(self.codes) >= MOST_CODES:
             return None
         profile = self._profile_for(code)
         if not profile.instructions:
@@ -75,8 +94,8 @@ class SnapshotTaker:
         spent = sum(len(earlier.instructions) for earlier in self.profiles[1 : index + 1])
         if spent > MOST_INSTRUCTIONS or self._depth > DEEPEST_CALLEE:
             instructions = []
-        elif not index and self._place != ENTRY:
-            instructions = [each for each in instructions if self._place <= each.start < profile.loops[self._place]]
+        elif not index and self._is_loop:
+            instructions = profile.flow.inside(self._place)
         slots = slot_names(code)
         return Code(
             self.facts.symbol(id(code)),
@@ -104,46 +123,70 @@ class SnapshotTaker:
         constant = Constant(self.facts.symbol(id(value)), known_type(kind))
         if kind in (float, bool, str) or (kind is int and value.bit_length() < 200):
             constant.value = value
+        elif kind is slice:
+            constant.value = [self._constant(part) for part in (value.start, value.stop, value.step)]
         elif kind is tuple and len(value) <= LONGEST_TUPLE:
             constant.value = [self._constant(part) for part in value]
         return constant
 
+    def _is_at_home(self, function: Any) -> bool:
+        """Whether a function is likely to have the globals of the code that calls it."""
+        return bool(function.__code__.co_filename == self._filename)
+
     def _site(self, code: CodeType, instruction: Instruction, site: int) -> Site:
         if not SITE.count[site]:
             return Site(0, 0, [])
-        addresses, self._calls = operands_of(site), SITE.count[site]
-        operands = [self._operand(code, instruction, address, index) for index, address in enumerate(addresses)]
-        if instruction.op == "for_iter":
+        addresses, self._calls, self._filename = operands_of(site), SITE.count[site], code.co_filename
+        kinds = [_remembered(address + OPERAND.types.offset) for address in addresses]
+        targets = [_remembered(address + OPERAND.callees.offset) for address in addresses]
+        op, operands = instruction.op, []
+        name = (
+            code.co_names[instruction.arg[0] if op == "load_super" else instruction.arg] if op in _ATTRIBUTE_OPS else ""
+        )
+        for index, address in enumerate(addresses):
+            flags = OPERAND.flags[address]
+            is_named = bool(name) and not index and op != "load_super"
+            names = (name,) if is_named else _special_methods(instruction, index)
+            found = [self.facts.of_type(kind, names, not is_named) for kind in kinds[index] if kind is not None]
+            operand = Operand([facts for facts in found if facts], flags)
+            operand.flags |= MANY_TYPES * (len(operand.types) < len(kinds[index]))
+            operand.value = OPERAND.value[address] if flags & SAW_INT and not flags & VARIES else None
+            is_called = op.startswith("call") and index >= len(addresses) - 2
+            callees = [
+                self._callee(target, kinds[index], flags, is_called, name * is_named) for target in targets[index]
+            ]
+            operand.callees = [callee for callee in callees if callee]
+            operand.flags |= MANY_CALLEES * (len(operand.callees) < len(callees))
+            operands.append(operand)
+        # Each type's facts, beside the type itself.
+        pairs = [
+            [] if each.flags & MANY_TYPES else list(zip(each.types, seen, strict=True))
+            for each, seen in zip(operands, kinds, strict=True)
+        ]
+        if op == "for_iter":
             _describe_iterator(operands)
-        elif len(operands) == 4 and any(
-            callee.name == "isinstance" for each in operands[2:] for callee in each.callees or ()
-        ):
-            self._describe_instance_check(operands, addresses)
+        elif op in ("binary", "compare"):
+            for facts, kind in pairs[0]:
+                facts.subclass_of = {
+                    left.symbol: kind is not base and is_subclass(kind, base) for left, base in pairs[1]
+                }
+        elif op == "call" and len(operands) == 4 and (wanted := operands[0].callees) and kinds[0] == [type]:
+            for facts, kind in pairs[1] if len(targets[0]) == 1 else ():
+                answer = instance_check(kind, targets[0][0])
+                facts.subclass_of = {} if answer is None else {wanted[0].symbol: answer}
+        elif name and len(operands) == 3 and len(targets[1]) == 1 and targets[1][0] is not None:
+            for facts, kind in pairs[0 if op == "load_super" else 2]:
+                inherited = self.facts.of_inherited(kind, targets[1][0], name)
+                facts.attributes = {name: inherited} if inherited else {}
         return Site(SITE.count[site], SITE.depth[site], operands)
 
-    def _operand(self, code: CodeType, instruction: Instruction, address: int, index: int) -> Operand:
-        flags = OPERAND.flags[address]
-        kinds = _remembered(address + OPERAND.types.offset)
-        names = (code.co_names[instruction.arg],) if instruction.op in _ATTRIBUTE_OPS and not index else ()
-        types = [facts for kind in kinds if kind is not None and (facts := self.facts.of_type(kind, names))]
-        operand = Operand(types, flags | MANY_TYPES * (len(types) < len(kinds)))
-        if flags & SAW_INT and not flags & VARIES:
-            operand.value = OPERAND.value[address]
-        targets = _remembered(address + OPERAND.callees.offset)
-        if targets:
-            is_called = (
-                instruction.op.startswith("call")
-                and index >= SITE.operand_count[address - index * OPERAND.length - SITE.operands.offset] - 2
-            )
-            found = [self._callee(target, kinds, flags, is_called) for target in targets]
-            operand.callees = [callee for callee in found if callee]
-            operand.flags |= MANY_CALLEES * (len(operand.callees) < len(found))
-        return operand
-
-    def _callee(self, target: Any, kinds: list[Any], flags: int, is_called: bool) -> Callee | None:
+    def _callee(self, target: Any, kinds: list[Any], flags: int, is_called: bool, name: str) -> Callee | None:
         kind = kinds[0] if len(kinds) == 1 else None
-        if kind is type and target is not None:
-            return self.facts.of_class(target, is_called)
+        if is_subclass(type(target), type):
+            callee = self.facts.of_class(target, is_called)
+            if callee and name and callee.kind == "class":
+                callee.member = self.facts.of_class_member(target, name)
+            return callee
         if is_called and type(target) is int and (kind is Builtin or kind is Descriptor):
             return self.facts.of_definition(target, kind)
         if is_called and type(target) is _Code and (kind is Function or kind is Method):
@@ -151,15 +194,15 @@ class SnapshotTaker:
             return Callee("method" if kind is Method else "function", code=code, same_globals=same_globals)
         return None
 
-    def _describe_instance_check(self, operands: list[Operand], addresses: range) -> None:
-        classes, kinds = (
-            _remembered(addresses[0] + OPERAND.callees.offset),
-            _remembered(addresses[1] + OPERAND.types.offset),
-        )
-        if operands[0].callees and len(classes) == 1 and len(kinds) == len(operands[1].types):
-            for facts, kind in zip(operands[1].types, kinds, strict=True):
-                answer = instance_check(kind, classes[0])
-                facts.subclass_of = {} if answer is None else {operands[0].callees[0].symbol: answer}
+
+def _special_methods(instruction: Instruction, depth: int) -> tuple[str, ...]:
+    """The methods that an instruction may call on the operand at this depth."""
+    op, arg = instruction.op, instruction.arg
+    if op == "binary" and depth:
+        return (f"__{OPERATOR_METHODS[arg[0]]}__", *[f"__i{OPERATOR_METHODS[arg[0]]}__"] * arg[1])
+    if op == "compare" and depth:
+        return (COMPARISON_METHODS[arg[0]],)
+    return (UNARY_METHODS[arg],) if op == "unary" else _SPECIAL_METHODS.get((op, depth), ())
 
 
 def _describe_iterator(operands: list[Operand]) -> None:

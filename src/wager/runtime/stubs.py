@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import sys
+from itertools import chain
 
-from wager.cpython.layout import EXTRA_INDEX_REQUEST, L
+from wager.cpython.bytecode import COMPARISON_METHODS, COMPARISONS, OPERATOR_METHODS
+from wager.cpython.layout import EXTRA_INDEX_REQUEST, LARGEST_CACHED_INT, SMALLEST_CACHED_INT, L
 from wager.cpython.memory import INT
 from wager.runtime.facts import KNOWN_TYPES
 from wager.runtime.loader import Mapping
@@ -18,7 +20,17 @@ YOUNG = young_generation()
 G.wake[SHARED] = allocate(32)
 c.sem_init(G.wake[SHARED], 0, 0)
 
-_NAMES = {f"name_{name}": sys.intern(f"__{name}__") for name in ("enter", "exit", "import")}
+_NAMES = {f"name_{name}": sys.intern(f"__{name}__") for name in ("enter", "exit", "import", "bool", "len", "class")}
+_MIRRORED = dict(zip(COMPARISONS, (">", ">=", "==", "!=", "<", "<="), strict=True))
+_COMPARISON_TABLE = [
+    sys.intern(text) for sign in COMPARISONS for text in (COMPARISON_METHODS[_MIRRORED[sign]], sign, "")
+]
+_OPERATOR_TABLE = [
+    sys.intern(text)
+    for suffix in ("", "=")
+    for sign, name in OPERATOR_METHODS.items()
+    for text in (f"__r{name}__", "** or pow()" if sign + suffix == "**" else sign + suffix, f"__{name}__")
+]
 _RESERVE = 2 << 20
 
 
@@ -28,7 +40,12 @@ class Stubs:
         self.symbols |= {symbol: id(name) for symbol, name in _NAMES.items()}
         self.symbols |= {"shared": SHARED, "young": YOUNG, "small_ints": id(0), "nowhere": allocate(8)}
         self.symbols |= {"characters": words([id(chr(code)) for code in range(128)])}
-        self.symbols |= {"interpreter": c.PyInterpreterState_Get()}
+        self.symbols |= {
+            "operators": words(list(map(id, _OPERATOR_TABLE))),
+            "comparisons": words(list(map(id, _COMPARISON_TABLE))),
+        }
+        self.symbols |= {f"small_int{value}": id(value) for value in range(SMALLEST_CACHED_INT, LARGEST_CACHED_INT + 1)}
+        self.symbols |= {"chain": id(chain), "empty_tuple": id(()), "interpreter": c.PyInterpreterState_Get()}
         self.symbols |= Mapping(artefact, self.symbols).exports
         key = allocate(8)
         c.pthread_key_create(key, address_of("free"))

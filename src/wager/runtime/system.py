@@ -77,3 +77,7 @@ def write(address: int, data: bytes) -> None:
 def object_in(slot: int) -> Any:
     """The object whose address this word holds."""
     return _object_in(slot).value
+
+
+def c_string(address: int) -> bytes:
+    return bytes(view(address, c.strlen(address)))

@@ -34,7 +34,7 @@ class Refusal(Record):
 
 PAGE = 4096
 
-ROUTINE_EXITS = ("loop end", "poll", "frame object", "collection", "entry")
+ROUTINE_EXITS = ("loop end", "poll", "frame object", "entry", "raise")
 """Exits that are part of normal running, and are no reason to compile again."""
 
 REASONS = {
@@ -59,6 +59,13 @@ REASONS = {
     "iterator": "the loop's iterator was of a new kind, or shared",
     "globals": "a function from another module was called",
     "memory": "memory ran out",
+    "result": "a function returned a new type",
+    "fresh": "an attribute was sometimes new and sometimes not",
+    "key": "a key or item was not one that is hashed and compared without running code",
+    "missing": "a key was missing",
+    "quiet": "an operation on plain values raised",
+    "consume": "a generator yielded a new type",
+    "shadow": "a global had the name of a builtin",
     "depth": "the recursion limit was near",
     "unseen": "code that had not run before was reached",
     "unsupported": "the interpreter runs this instruction",

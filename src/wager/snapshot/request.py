@@ -28,14 +28,24 @@ class Callee(Record):
     name: str = ""
     code: int | None = None
     same_globals: bool = False
+    convention: str = ""
+    """How a C function takes its arguments: `none`, `one` or `fast`."""
     initialiser: Attribute | None = None
+    is_bare: bool = False
+    """A class with neither `__new__` nor `__init__`."""
+    tuple_fields: int | None = None
+    """For a named tuple."""
+    member: Attribute | None = None
+    """When a class is not called but asked for an attribute, what that is."""
 
 
 class Attribute(Record):
     """What looking up one name on one type comes to."""
 
     kind: str
-    """In the instance: `value`, `slot`, `item` or `module`. In the class: `method`, `property` or `constant`."""
+    """In the instance: `value`, `slot`, `item` or `module`. In the class: `method`, `classmethod`,
+    `property`, `descriptor`, `constant` or `class`. For an operator: `special` (in Python), `inherited` or `other`.
+    """
     place: int | None = None
     """A slot's offset, an item's index, or the name's index among the keys that instances share."""
     symbol: str = ""
@@ -43,6 +53,10 @@ class Attribute(Record):
     callee: Callee | None = None
     can_be_shadowed: bool = False
     is_writable: bool = False
+    may_become_descriptor: bool = False
+    setter: Attribute | None = None
+    holder: tuple[str, str] | None = None
+    """For a descriptor written in Python, itself and its type's version."""
 
 
 class TypeFacts(Record):
@@ -50,7 +64,11 @@ class TypeFacts(Record):
     """For the built-in types that the compiler knows, CPython's own name."""
     version: str | None = None
     """Types that can change are told apart by version."""
+    name: str = ""
+    """For the standard library's containers that the compiler knows."""
     always_true: bool = False
+    is_plain_key: bool = False
+    equal_by_identity: bool = False
     attributes: dict[str, Attribute] | None = None
     shared_keys: int | None = None
     """How many keys its instances share, if they keep their attributes in a plain array."""
@@ -83,7 +101,7 @@ class Code(Record):
     name: str
     flags: int
     instructions: list[tuple[Any, ...]]
-    handlers: list[tuple[int, int, int]]
+    handlers: list[tuple[int, int, int, int]]
     constants: list[Constant]
     names: list[Constant]
     slots: tuple[str, ...]

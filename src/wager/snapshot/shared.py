@@ -6,7 +6,7 @@ G = Structure(
     """running eager extra_index attention wake questions worker approved_version young young_limit
     stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience disable
     real_settrace real_set_local_events dict_version second reserve spare_floats spare_float_count
-    spare_ints spare_int_count plain_dealloc"""
+    spare_ints spare_int_count plain_dealloc array_type"""
 )
 """The one block of global state, known as the symbol `shared`.
 
@@ -17,20 +17,26 @@ G = Structure(
 PROFILE = Structure("budget entry loop_units sites")
 """Hangs from a code object. `sites` is the first of one pointer for each code unit; `entry` is a site of its own."""
 
-SITE = Structure("count depth unit threshold operand_count operands")
+SITE = Structure("count depth unit threshold is_loop operand_count operands")
 """Feedback for one instruction, and the compiled code that starts there."""
 
-OPERAND = Structure("place flags value types type_1 type_2 type_3 callees callee_1 callee_2 callee_3")
+OPERAND = Structure("place flags value types t1 t2 t3 t4 t5 t6 t7 callees c1 c2 c3 c4 c5 c6 c7")
 """`place` is a depth in the stack, or the complement of a local's index.
 
 Types, and callees' code, are held by weak reference. A C function is its method definition with the low bit set.
 """
-CHOICE_LIMIT = 4
+CHOICE_LIMIT = 8
 SOURCE, MOST_SOURCES = 1 << 20, 3
 """From this place up are the iterators inside an `enumerate` or `zip` on top of the stack."""
 
 UNIT = Structure("function entries failures profile counters")
 """The start of a compiled unit's data. `counters` is the first of one word for each guard."""
+
+RECORD = Structure("parent child table chunk outer_chunk outer_top outer_limit cells")
+"""What an exit works from. It is on the C stack, and leads to the records of the calls that are waiting."""
+
+SUM_INTS, SUM_FLOATS, EXTREME, SEARCH, COLLECT, GATHER = range(6)
+"""The kinds of builtin into which a generator can be fused."""
 
 QUESTION = Structure("next code offset answered")
 """With `--eager`, a thread leaves one of these on its stack and waits on the semaphore `answered`."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import struct
 
-from wager.compiler.codegen import objects
-from wager.compiler.codegen.exits import Exits
-from wager.compiler.codegen.machine import assemble
+from wager.compiler.codegen import lookups, objects
+from wager.compiler.codegen.exits import RETURNED, Exits, UnitData
+from wager.compiler.codegen.machine import DATA, assemble
 from wager.compiler.codegen.module import LIKELY, UNLIKELY, Function, Module
 from wager.compiler.ir.graph import Block, Graph, Value
 from wager.compiler.ir.types import BOOL, FLOAT, MAYBE, Type
-from wager.cpython.layout import TAGGED_SLOTS, THREAD_BREAKER, L
+from wager.cpython.layout import TAGGED_SLOTS, L
 from wager.snapshot.artefact import Artefact
 from wager.snapshot.shared import G
 
@@ -23,10 +23,12 @@ _FLOAT_PREDICATES = {"<": "olt", "<=": "ole", "==": "oeq", "!=": "une", ">": "og
 _LLVM_PASSES = ("instruction_combine", "simplify_cfg")
 
 
-def lower(graph: Graph, hurried: bool) -> Artefact:
-    text, data, exits = _Lowering(graph).run()
-    artefact = assemble(text, (), data, level=0) if hurried else assemble(text, _LLVM_PASSES, data)
-    artefact.guards = exits.guards
+def lower(graphs: list[Graph], hurried: bool) -> Artefact:
+    module, data = Module(), UnitData(graphs)
+    for graph in graphs:
+        _Lowering(graph, module, data).run()
+    artefact = assemble(str(module), () if hurried else _LLVM_PASSES, data.words, level=0 if hurried else 2)
+    artefact.guards = data.guards
     return artefact
 
 
@@ -37,13 +39,13 @@ def _llvm_type(kind: Type) -> str:
 class _Lowering:
     """A method for each op: it takes the instruction and its operands' names, and gives the result's name."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-        self.f = Function(Module())
-        self.exits = Exits(self.f)
+    def __init__(self, graph: Graph, module: Module, data: UnitData) -> None:
+        self.graph, self.data = graph, data
+        self.f = Function(module)
+        self.exits = Exits(self.f, data, self.recover, "%parent" if graph.summary else "0")
         self.names: dict[Value, str] = {}
 
-    def run(self) -> tuple[str, list[int | str], Exits]:
+    def run(self) -> None:
         f = self.f
         last_label: dict[Block, str] = {}
         phis_at: dict[Block, int] = {}
@@ -61,9 +63,12 @@ class _Lowering:
                 edges = zip(phi.args, block.predecessors, strict=True)
                 arrivals = ", ".join(f"[{self.name(arg)}, %{last_label[source]}]" for arg, source in edges)
                 f.lines[line] += f"\n%v{phi.id} = phi {_llvm_type(phi.type)} {arrivals}"
-        data = self.exits.finish(self.recover)
-        f.finish("unit", ["%frame", "%thread"])
-        return str(f.module), data, self.exits
+        self.exits.finish()
+        if self.graph.summary:
+            parameters = [f"{_llvm_type(value.type)} %{value.imm}" for value in self.graph.parameters]
+            f.finish(self.graph.summary.name, ["%parent", "%thread", *parameters])
+        else:
+            f.finish("unit", ["%frame", "%thread"])
 
     def name(self, value: Value) -> str:
         if value.op.name == "const":
@@ -172,7 +177,7 @@ class _Lowering:
     def op_assume(self, value: Value, operand: str) -> str:
         return operand
 
-    op_held = op_bound = op_assume
+    op_held = op_bound = op_claim = op_assume
 
     def op_assume_after(self, value: Value, operand: str, check: str) -> str:
         return operand
@@ -185,7 +190,10 @@ class _Lowering:
         return member
 
     def op_store(self, value: Value, base: str, word: str) -> None:
-        self.f.store(base, value.imm.offset, word, value.imm.size)
+        if value.args[1].type is FLOAT:
+            self.f.lines.append(f"store double {word}, ptr {self.f.pointer(base, value.imm.offset)}")
+        else:
+            self.f.store(base, value.imm.offset, word, value.imm.size)
 
     def op_init(self, value: Value, base: str, new: str) -> None:
         bits = objects.as_slot(self.f, new, value.args[1].type is MAYBE) if value.imm.in_frame else new
@@ -284,17 +292,15 @@ class _Lowering:
 
     def op_poll(self, value: Value) -> None:
         f = self.f
-        if THREAD_BREAKER:
-            pending = f.load("%thread", L.breaker.offset, 1, volatile=True)
-        else:
-            pending = f.load(f.module.symbol("interpreter"), L.breaker.offset, L.breaker.size, volatile=True)
-        self.require(value, f.compare("eq", pending, 0))
+        self.require(value, f.compare("eq", lookups.pending(f), 0))
         if value.imm == "allocates":
             count, limit = objects.field(f, f.module.symbol("young"), L.young_count), G.young_limit
             self.require(value, f.compare("slt", count, objects.field(f, f.module.symbol("shared"), limit)))
 
     def op_call(self, value: Value, *args: str) -> str:
         f, routine = self.f, value.imm
+        if routine.name in lookups.SHORT_CUTS:
+            return lookups.SHORT_CUTS[routine.name](f, *args)
         fixed = len(routine.parameters.rstrip("*+"))
         passed = [
             f"double {arg}" if letter == "f" else f"i64 {self._as_word(operand, arg)}"
@@ -309,6 +315,38 @@ class _Lowering:
         kind = {"f": "double", "j": "i32"}.get(routine.signature[-1], "i64")
         result = f.emit(f"call {kind} {f.module.callee(routine.name)}({', '.join(passed)})")
         return f.emit(f"sext i32 {result} to i64") if kind == "i32" else result
+
+    def op_invoke(self, value: Value, *args: str) -> None:
+        f = self.f
+        assert value.resume
+        self.exits.record(value.resume, value.releases)
+        self.exits.link()
+        passed = ", ".join(f"{_llvm_type(operand.type)} {arg}" for operand, arg in zip(value.args, args, strict=True))
+        status = f.emit(f'call i64 @"{value.imm.name}"(i64 %record, i64 %thread, {passed})')
+        returned, exited = f.fresh(), f.fresh()
+        f.branch(f.compare("eq", status, RETURNED), returned, exited, LIKELY)
+        f.start(exited)
+        f.lines.append(f"ret i64 {f.call('finish_exit', '%record', status)}")
+        f.start(returned)
+
+    def op_result(self, value: Value) -> str:
+        f, kind = self.f, "double" if value.type is FLOAT else "i64"
+        word = f.emit(f"load {kind}, ptr {self.exits.cell('%record.p', value.imm)}")
+        return f.emit(f"trunc i64 {word} to i1") if value.type is BOOL else word
+
+    def op_hand_back(self, value: Value, *args: str) -> None:
+        for index, (operand, arg) in enumerate(zip(value.args, args, strict=True)):
+            self.exits.store(arg, operand, self.f.pointer("%parent", 0), index)
+        self.f.lines.append(f"ret i64 {RETURNED}")
+
+    def _cache(self) -> str:
+        return self.f.emit(f"add i64 {self.f.module.symbol(DATA)}, {self.data.add(2**40)}")
+
+    def op_name_cell(self, value: Value, *args: str) -> str:
+        return lookups.name_cell(self.f, self._cache(), *args)
+
+    def op_name_absent(self, value: Value, *args: str) -> str:
+        return lookups.name_absent(self.f, self._cache(), *args)
 
     def op_incref(self, value: Value, target: str) -> None:
         f = self.f

@@ -112,6 +112,6 @@ class Function:
         return self.emit(f"call i64 {self.module.callee(name)}({', '.join('i64 ' + word for word in words)})")
 
     def finish(self, name: str, parameters: list[str], attributes: str = "") -> None:
-        listed = ", ".join("i64 " + parameter for parameter in parameters)
+        listed = ", ".join(parameter if " " in parameter else "i64 " + parameter for parameter in parameters)
         header = f'define hidden i64 @"{name}"({listed}) nounwind "no-jump-tables"="true" {attributes} {{'
         self.module.define(name, "\n".join([header, "entry:", *self.prologue, *self.lines, "}"]))

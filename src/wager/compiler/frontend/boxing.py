@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from wager.compiler.frontend.builder import Builder
-from wager.compiler.frontend.routines import ADOPT, BOX_EITHER, COUNTED, MAKERS
+from wager.compiler.frontend.routines import ADOPT, BOX_EITHER, COUNTED, MAKERS, harmless
 from wager.compiler.frontend.values import (
     BOOL_TYPE,
     FLOAT_TYPE,
@@ -13,6 +13,8 @@ from wager.compiler.frontend.values import (
     MODULE_TYPE,
     NONE_TYPE,
     NUMBER_TYPES,
+    TUPLE_TYPE,
+    TYPE_TYPE,
     Boxed,
     Item,
     Number,
@@ -20,18 +22,21 @@ from wager.compiler.frontend.values import (
 )
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.rules import INERT_TYPES
-from wager.compiler.ir.types import FIXED, INT_MAX, KEPT, OBJECT, SOLID
-from wager.cpython.layout import DIGIT_BITS, L
+from wager.compiler.ir.types import FIXED, INT, INT_MAX, KEPT, OBJECT, SOLID, TYPES, Place
+from wager.cpython.layout import DIGIT_BITS, INLINE_VALUES, L
 from wager.snapshot.request import Constant
 from wager.snapshot.shared import SAW_BIG, SAW_MEDIUM
 
-_KINDS = {
+_KINDS: dict[frozenset[str | None], str] = {
     frozenset([INT_TYPE]): "int",
     frozenset([FLOAT_TYPE]): "float",
     frozenset([BOOL_TYPE]): "bool",
     frozenset([INT_TYPE, FLOAT_TYPE]): "either",
 }
 EXACT_IN_DOUBLE = 2**53
+_NEW_INSTANCE = harmless("new_instance", "o>O")
+_NEW = "new"
+"""An object that nothing else has seen yet."""
 
 
 def constant(b: Builder, source: Constant) -> Item:
@@ -66,6 +71,10 @@ def as_type(b: Builder, item: Item, symbol: str, reason: str = "type") -> Value:
     if isinstance(item, Boxed) and symbol != MODULE_TYPE:
         b.state.substitute(item, replace(item, value=value, type=symbol))
     return value
+
+
+def kind_of_types(types: set[str | None]) -> str | None:
+    return _KINDS.get(frozenset(types))
 
 
 def expected_kind(b: Builder, depth: int) -> str | None:
@@ -131,6 +140,8 @@ def to_object(b: Builder, item: Item) -> Value:
     item = b.state.latest(item)
     if isinstance(item, Boxed):
         return item.value
+    if isinstance(item, Virtual) and item.layout:
+        return _allocate(b, item)
     if isinstance(item, Virtual):
         maker = MAKERS[item.kind]
         args = [
@@ -148,6 +159,37 @@ def to_object(b: Builder, item: Item) -> Value:
         box = b.emit("box", item.raw, item.box)
     give_box(b, item, box)
     return box
+
+
+def _allocate(b: Builder, instance: Virtual) -> Value:
+    kind, *values = [to_object(b, part) for part in instance.parts]
+    made = b.emit("call", kind, imm=_NEW_INSTANCE, result=SOLID)
+    base, start = made, L.size.offset
+    order = [field.place for field in instance.fields if not field.is_slot]
+    if order and INLINE_VALUES:
+        capacity = b.emit("load", made, imm=Place(start + L.values_capacity.offset, 1, _NEW), result=INT)
+        after = b.emit("element", made, capacity, imm=8)
+        marks = [(made, start + L.values_size.offset, len(order))]
+        marks += [(after, start + L.values_items.offset + index, place) for index, place in enumerate(order)]
+    elif order:
+        base, start = b.load(made, L.instance_values, "values"), 0
+        marks = [(base, -2 - index, number) for index, number in enumerate([len(order), *order])]
+    for address, offset, number in marks if order else ():
+        b.emit("store", address, b.const(number), imm=Place(offset, 1, _NEW))
+    for field, value in zip(instance.fields, values, strict=True):
+        offset = field.place if field.is_slot else start + L.values_items.offset + 8 * field.place
+        b.emit("init", made if field.is_slot else base, value, imm=Place(offset, 8, _NEW))
+    assert instance.layout
+    b.state.substitute(b.state.latest(instance), Boxed(made))
+    b.state.versions[made] = made, frozenset([instance.layout.version])
+    return made
+
+
+def as_class(b: Builder, item: Item, reason: str) -> Value:
+    """The real object, guarded to be a class that is called in the usual way."""
+    value = b.emit("guard_bound", to_object(b, item), bet=reason)
+    calls = [b.load(kind, L.type_call, TYPES) for kind in (b.load(value, L.type, TYPES), b.symbol(TYPE_TYPE))]
+    return b.checked(value, b.compare("==", *calls), reason)
 
 
 def give_box(b: Builder, number: Number, box: Value) -> None:
@@ -173,3 +215,11 @@ def share(b: Builder, number: Number) -> None:
 
 def tuple_item(b: Builder, source: Value, index: int) -> Boxed:
     return b.borrow(source, L.tuple_items.offset + 8 * index, FIXED)
+
+
+def known_parts(b: Builder, item: Item) -> list[Item] | None:
+    if isinstance(item, Virtual) and item.kind == "tuple":
+        return list(item.parts)
+    if isinstance(item, Boxed) and item.constant and item.type == TUPLE_TYPE and item.constant.value is not None:
+        return [constant(b, part) for part in item.constant.value]
+    return None

@@ -1,141 +1,177 @@
-"""Walks the bytecode in order, which is also reverse postorder, and hands each instruction to its translation."""
+"""Walks the bytecode in order of flow, and hands each instruction to its translation."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 
-from wager.compiler.frontend import attributes, calls, control, generic, iteration, names, numbers, sequences
-from wager.compiler.frontend.builder import Builder, Declined, PathEnded
+from wager.compiler.frontend import (
+    arrays,
+    attributes,
+    calls,
+    containers,
+    control,
+    exceptions,
+    generators,
+    generic,
+    iteration,
+    mappings,
+    names,
+    numbers,
+    operators,
+    returns,
+    sequences,
+    slices,
+    strings,
+    subroutines,
+)
+from wager.compiler.frontend.builder import Builder, Compilation, Declined, PathEnded
 from wager.compiler.frontend.effects import drop_dying
 from wager.compiler.frontend.merge import Arrivals, Loop, merge
-from wager.compiler.frontend.state import Bytecode, Frame, Home, State
+from wager.compiler.frontend.state import Frame, Home, State
 from wager.compiler.frontend.values import Boxed
 from wager.compiler.ir.graph import Graph
 from wager.compiler.ir.structure import Structure
-from wager.compiler.ir.types import INT, KEPT, MAYBE, SLOTS
-from wager.cpython.bytecode import Instruction, argument_count
+from wager.compiler.ir.types import INT, KEPT, MAYBE, REFERENCES, SLOTS
+from wager.cpython.bytecode import Instruction, argument_count, runs_when_called
 from wager.cpython.layout import L
 from wager.snapshot.request import Snapshot
 
 __all__ = ["Declined", "build"]
 
-TRANSLATORS = (attributes, calls, control, generic, iteration, names, numbers, sequences)
+TRANSLATORS = (attributes, calls, control, generic, iteration, names, numbers, operators, returns, sequences)
+TRANSLATORS_OF_DATA = (arrays, containers, exceptions, generators, mappings, slices, strings)
 """Importing these registers their handlers."""
-MOST_BUILDS = 12
-LoopKey = tuple[tuple[tuple[int, int], ...], int]
+MOST_BUILDS = 16
 
 
-def build(snapshot: Snapshot) -> tuple[Graph, list[int]]:
-    """The graph, and the indexes of the codes inlined in it."""
-    bytecodes = [Bytecode(index, code) for index, code in enumerate(snapshot.codes)]
-    plans: dict[LoopKey, Arrivals] = defaultdict(Arrivals)
+def build(snapshot: Snapshot) -> tuple[list[Graph], list[int]]:
+    """The unit's graph, then those of its subroutines; and the indexes of the codes that they take in."""
+    compilation = Compilation(snapshot, _build_graph)
+    graphs = subroutines.summarise(_build_graph(compilation, _enter_unit), compilation)
+    if any(
+        value.op.name == "call" and value.type in REFERENCES and not value.imm.pure
+        for g in graphs
+        for value in g.values()
+    ):
+        for value in (value for graph in graphs for value in graph.values() if value.op.name == "poll"):
+            value.imm = "allocates"
+    return graphs, [index for graph in graphs for index in graph.codes]
+
+
+def _build_graph(compilation: Compilation, enter: Callable[[Builder], None]) -> Graph:
+    plans: dict[object, Arrivals] = defaultdict(Arrivals)
     for _ in range(MOST_BUILDS):
-        walker = _Walker(Builder(snapshot, bytecodes), plans)
-        walker.run()
+        b = Builder(compilation)
+        walker = _Walker(b, plans)
+        try:
+            enter(b)
+        except PathEnded:
+            raise Declined("the code could never be entered") from None
+        walker.walk()
         if not walker.must_rebuild:
-            graph = walker.b.graph
-            graph.order()
-            if not Structure(graph).is_reducible():
+            b.graph.order()
+            if not Structure(b.graph).is_reducible():
                 raise Declined("a loop has two ways in")
-            _poll_for_collection(graph)
-            return graph, walker.b.inlined
+            return b.graph
     raise Declined("the types of the loop's variables do not settle")
 
 
-def _poll_for_collection(graph: Graph) -> None:
-    if any(value.op.name == "call" and value.imm.name.startswith(("make_", "new_")) for value in graph.values()):
-        for value in graph.values():
-            if value.op.name == "poll":
-                value.imm = "allocates"
+def _enter_unit(b: Builder) -> None:
+    root, start = b.bytecodes[0], b.snapshot.entry
+    address = b.graph.floating("param", INT, "frame")
+    b.frame_stack = b.load(b.thread, L.thread_stack_top)
+    tables = b.load(address, L.frame_globals), b.load(address, L.frame_builtins)
+    b.frames.append(Frame(root, 0, address, *tables, root.at[start], start))
+    if b.snapshot.is_loop or not runs_when_called(root.code.flags):
+        _adopt_stack(b)
+        return
+    cells = len(root.code.slots) - root.code.free_count
+    made = {instruction.arg for instruction in root.instructions if instruction.op == "make_cell"}
+    for index in set(range(argument_count(root.code.arguments, root.code.flags), cells)) - made:
+        b.state.homes[0, index] = Home(b.null, b.graph.false)
+
+
+def _adopt_stack(b: Builder) -> None:
+    code = b.frame.bytecode.code
+    depth = b.kept_on_entry = b.state.kept = code.sites[b.snapshot.entry].depth
+    takes_iterator = b.snapshot.is_loop and b.instruction.op == "for_iter" and iteration.can_unpack_iterator(b)
+    for index in range(depth):
+        offset = L.frame_slots.offset + 8 * (len(code.slots) + index)
+        b.stack.append(
+            Boxed(
+                b.load_ref(
+                    b.frame.address, offset, f"{SLOTS}:stack" if takes_iterator and index == depth - 1 else KEPT, MAYBE
+                )
+            )
+        )
+    if takes_iterator:
+        iteration.take_iterator(b)
+    elif not b.snapshot.is_loop:
+        generators.take_stack(b)
 
 
 class _Walker:
-    def __init__(self, b: Builder, plans: dict[LoopKey, Arrivals]) -> None:
+    def __init__(self, b: Builder, plans: dict[object, Arrivals]) -> None:
         self.b, self.plans = b, plans
         self.must_rebuild = False
-        self.waiting: dict[int, list[State]] = defaultdict(list)
+        self.waiting: dict[int, list[State]] = {}
         self.loops: dict[int, Loop] = {}
-        b.go_to, b.run_inlined = self.go_to, self.run_inlined
-        root = b.bytecodes[0]
-        self.start = b.snapshot.entry
-        self.end = root.loops[self.start] if b.snapshot.is_loop else root.instructions[-1].next
+        self.loops_met: dict[object, int] = defaultdict(int)
+        b.go_to, b.walk = self.go_to, self.walk
 
-    def run(self) -> None:
-        b, root = self.b, self.b.bytecodes[0]
-        address = b.graph.floating("param", INT, "frame")
-        b.frame_stack = b.load(b.thread, L.thread_stack_top)
-        tables = b.load(address, L.frame_globals), b.load(address, L.frame_builtins)
-        b.frames.append(Frame(root, 0, address, *tables, root.at[self.start], self.start))
-        try:
-            if b.snapshot.is_loop:
-                self._adopt_stack()
-            else:
-                cells = len(root.code.slots) - root.code.free_count
-                made = {instruction.arg for instruction in root.instructions if instruction.op == "make_cell"}
-                for index in set(range(argument_count(root.code.arguments, root.code.flags), cells)) - made:
-                    b.state.homes[0, index] = Home(b.null, b.graph.false)
-        except PathEnded:
-            raise Declined("the loop could never be entered") from None
-        self._walk(self.start, self.end)
-
-    def _adopt_stack(self) -> None:
-        b = self.b
-        code = b.frame.bytecode.code
-        depth = b.kept_on_entry = b.state.kept = code.sites[self.start].depth
-        takes_iterator = b.instruction.op == "for_iter" and iteration.can_unpack_iterator(b)
-        for index in range(depth):
-            region = f"{SLOTS}:stack" if takes_iterator and index == depth - 1 else KEPT
-            b.stack.append(
-                Boxed(b.load_ref(b.frame.address, L.frame_slots.offset + 8 * (len(code.slots) + index), region, MAYBE))
-            )
-        if takes_iterator:
-            iteration.take_iterator(b)
-
-    def run_inlined(self) -> None:
+    def walk(self) -> None:
+        """Translate the innermost frame. If that starts inside a loop, the rest of that turn comes before the loop."""
+        b, frame, flow = self.b, self.b.frame, self.b.frame.bytecode.flow
         outer = self.waiting, self.loops
-        self.waiting, self.loops = defaultdict(list), {}
-        self._walk(0, self.b.frame.bytecode.instructions[-1].next)
+        self.waiting, self.loops = {flow.rank[frame.offset]: [b.state]}, {}
+        while self.waiting:
+            rank = min(self.waiting, key=self._turn)
+            frame.instruction = instruction = flow.order[rank]
+            frame.offset = instruction.start
+            b.state = merge(b, self.waiting.pop(rank))
+            try:
+                self._translate(instruction)
+                self.go_to(instruction.next)
+            except PathEnded:
+                b.dying = []
         self.waiting, self.loops = outer
 
-    def _walk(self, start: int, end: int) -> None:
-        b, frame = self.b, self.b.frame
-        self.waiting[start].append(b.state)
-        for instruction in frame.bytecode.instructions:
-            if instruction.start in self.waiting and instruction.start < end:
-                frame.instruction, frame.offset = instruction, instruction.start
-                b.state = merge(b, self.waiting.pop(instruction.start))
-                try:
-                    self._translate(instruction)
-                    self.go_to(instruction.next)
-                except PathEnded:
-                    b.dying = []
+    def _turn(self, rank: int) -> tuple[int, int]:
+        """A loop's header waits for all that is waiting inside the loop."""
+        flow = self.b.frame.bytecode.flow
+        inside = flow.loops.get(flow.order[rank].start)
+        return (inside[-1], len(inside)) if inside else (rank, 0)
 
     def _translate(self, instruction: Instruction) -> None:
         b, frame = self.b, self.b.frame
         site = frame.bytecode.code.sites.get(instruction.start)
         if site and not site.count and not b.snapshot.generic:
             b.leave("unseen")
-        if instruction.start in frame.bytecode.loops:
-            self.loops[instruction.start] = Loop(b, self.plans[frame.path, instruction.start])
-            b.at_loop_header = True
-            b.emit("poll", bet="poll")
-            b.at_loop_header = False
+        inside = frame.bytecode.flow.loops.get(instruction.start)
+        if inside:
+            self.loops = {rank: loop for rank, loop in self.loops.items() if rank not in inside}
+            key = frame.path, instruction.start
+            self.loops_met[key] += 1
+            self.loops[inside.start] = Loop(b, self.plans[key, self.loops_met[key]])
+        if inside or (b.subroutine and not frame.depth and instruction.start == frame.bytecode.start):
+            b.poll()
         b.translate(instruction)
 
     def go_to(self, target: int) -> None:
         """Finish the current instruction on the current path, which goes on at `target`."""
-        b, frame = self.b, self.b.frame
-        current = frame.instruction
+        b, frame, flow = self.b, self.b.frame, self.b.frame.bytecode.flow
+        current, rank = frame.instruction, flow.rank[target]
         frame.offset = target
         try:
             drop_dying(b)
-            if frame.depth == 0 and not self.start <= target < self.end:
+            if frame.depth == 0 and b.is_loop and rank not in flow.loops[b.snapshot.entry]:
                 self._leave_loop(target)
-            if target > current.start:
-                self.waiting[target].append(b.state)
-            elif target in self.loops:
-                frame.instruction = frame.bytecode.at[target]
-                self.must_rebuild |= not self.loops[target].close()
+            if rank > flow.rank[current.start] or (rank not in self.loops and target in flow.loops):
+                self.waiting.setdefault(rank, []).append(b.state)
+            elif rank in self.loops:
+                frame.instruction = flow.at[target]
+                self.must_rebuild |= not self.loops[rank].close()
             else:
                 b.leave("loop end", here=True)
         except PathEnded:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Key, State
@@ -11,12 +12,15 @@ from wager.compiler.frontend.values import NONE_TYPE, Boxed, Item, Number
 from wager.compiler.ir import rules
 from wager.compiler.ir.graph import Bet, Graph, Resume, Value
 from wager.compiler.ir.ops import ALIAS, GUARD, OPS
-from wager.compiler.ir.types import BOOL, FIXED, INT, MAYBE, OBJECT, SOLID, TYPES, Place, Routine, Type
+from wager.compiler.ir.types import BOOL, FIXED, INT, MAYBE, OBJECT, SOLID, THREAD, TYPES, Place, Routine, Type
 from wager.cpython.bytecode import Instruction
-from wager.cpython.layout import L
+from wager.cpython.layout import LARGEST_CACHED_INT, SMALLEST_CACHED_INT, L
 from wager.cpython.memory import Field
 from wager.snapshot.request import Constant, Operand, Snapshot, TypeFacts
 from wager.snapshot.shared import MANY_TYPES, SAW_NEGATIVE
+
+if TYPE_CHECKING:
+    from wager.compiler.frontend.subroutines import Subroutine
 
 MOST_LOSSES = 99
 NO_FEEDBACK = Operand([], 0)
@@ -26,12 +30,17 @@ class Declined(Exception):
     """This code is better left to the interpreter."""
 
 
+class NeedsFrame(Exception):
+    """Foreign code can run in what was to be a subroutine."""
+
+
 class PathEnded(Exception):
     """Control does not go on from here."""
 
 
 Handler = Callable[["Builder", Any], object]
 HANDLERS: dict[str, Handler] = {}
+SPECIAL_CASES: dict[str, list[Handler]] = {}
 
 
 def handles(ops: str) -> Callable[[Handler], Handler]:
@@ -44,9 +53,36 @@ def handles(ops: str) -> Callable[[Handler], Handler]:
     return register
 
 
+def tries(ops: str) -> Callable[[Handler], Handler]:
+    """Register a special case, which says whether it has translated the instruction."""
+
+    def register(handler: Handler) -> Handler:
+        for op in ops.split():
+            SPECIAL_CASES.setdefault(op, []).append(handler)
+        return handler
+
+    return register
+
+
+class Compilation:
+    """What the builders of one unit's graphs share."""
+
+    def __init__(
+        self, snapshot: Snapshot, build_graph: Callable[[Compilation, Callable[[Builder], None]], Graph]
+    ) -> None:
+        self.snapshot, self.build_graph = snapshot, build_graph
+        self.bytecodes = [Bytecode(index, code) for index, code in enumerate(snapshot.codes)]
+        self.names: dict[int | str, str] = {name.value: name.symbol for code in snapshot.codes for name in code.names}
+        self.subroutines: list[Subroutine] = []
+        self.subroutine_count = 0
+        self.framed: set[int] = set()
+
+
 class Builder:
-    def __init__(self, snapshot: Snapshot, bytecodes: list[Bytecode]) -> None:
-        self.snapshot, self.bytecodes = snapshot, bytecodes
+    def __init__(self, compilation: Compilation) -> None:
+        self.compilation, self.snapshot, self.bytecodes = compilation, compilation.snapshot, compilation.bytecodes
+        self.subroutine: Subroutine | None = None
+        self._ignores_log = False
         self.graph = Graph()
         self.state = State(self.graph.blocks[0])
         self.frames: list[Frame] = []
@@ -56,13 +92,19 @@ class Builder:
         self.dying: list[Value] = []
         """References that the current instruction has given up, but that have not been dropped yet."""
         self.drop_level = "plain"
-        self._names: dict[int | str, str] = {name.value: name.symbol for code in snapshot.codes for name in code.names}
         self.kept_on_entry = 0
         self.at_loop_header = False
         self.frame_stack = self.graph.null
-        self.inlined: list[int] = []
         self.go_to: Callable[[int], None]
-        self.run_inlined: Callable[[], None]
+        self.walk: Callable[[], None]
+
+    @property
+    def is_frameless(self) -> bool:
+        return self.subroutine is not None
+
+    @property
+    def is_loop(self) -> bool:
+        return self.snapshot.is_loop and not self.subroutine
 
     @property
     def frame(self) -> Frame:
@@ -129,7 +171,7 @@ class Builder:
 
     def feedback(self, index: int) -> Operand:
         site = self.frame.bytecode.code.sites.get(self.instruction.start)
-        return site.operands[index] if site and index < len(site.operands) else NO_FEEDBACK
+        return site.operands[index] if site and index < len(site.operands) and not self._ignores_log else NO_FEEDBACK
 
     def seen_types(self, index: int) -> list[TypeFacts]:
         """The types that the log offers as a bet. Each lost bet adds to the log, until it is trusted no more."""
@@ -141,14 +183,15 @@ class Builder:
         return not self.feedback(index).flags & SAW_NEGATIVE
 
     def is_overwritten_next(self, key: Key) -> bool:
-        following = self.frame.bytecode.at[self.instruction.next]
+        following = self.frame.bytecode.at.get(self.instruction.next, self.instruction)
         if following.op in ("store_name", "store_global"):
             return key == (GLOBAL, self.name(following.arg).value)
         return following.op == "move" and key[0] == self.frame.depth and key[1] in following.arg[0][:1]
 
     def translate(self, instruction: Instruction) -> None:
         self.state.replaced = {}
-        HANDLERS.get(instruction.op, HANDLERS["unsupported"])(self, instruction.arg)
+        if not any(attempt(self, instruction.arg) for attempt in SPECIAL_CASES.get(instruction.op, ())):
+            HANDLERS.get(instruction.op, HANDLERS["unsupported"])(self, instruction.arg)
 
     def const(self, value: bool | int | float) -> Value:
         return self.graph.const(value)
@@ -163,10 +206,12 @@ class Builder:
         return self.frame.bytecode.code.names[index]
 
     def name_object(self, text: int | str) -> Value:
-        return self.symbol(self._names[text], OBJECT)
+        return self.symbol(self.compilation.names[text], OBJECT)
 
     def integer(self, raw: Value | int) -> Number:
-        return Number("int", self.const(raw) if isinstance(raw, int) else raw, self.graph.null)
+        raw = self.const(raw) if isinstance(raw, int) else raw
+        is_cached = raw.constant is not None and SMALLEST_CACHED_INT <= raw.constant <= LARGEST_CACHED_INT
+        return Number("int", raw, self.symbol(f"small_int{raw.constant}", OBJECT) if is_cached else self.graph.null)
 
     def real(self, raw: Value) -> Number:
         return Number("float", raw, self.graph.null)
@@ -204,9 +249,11 @@ class Builder:
         self.state.safe.add(value)
         return Boxed(value)
 
-    def member(self, owner: Value, symbol: str) -> Value:
+    def member(self, owner: Value, symbol: str | Value) -> Value:
         """An attribute of a class whose version has been checked through `owner`."""
-        value = self.emit("member", owner, self.symbol(symbol), imm=Place(0, 8, TYPES))
+        value = self.emit(
+            "member", owner, self.symbol(symbol) if isinstance(symbol, str) else symbol, imm=Place(0, 8, TYPES)
+        )
         self.state.safe.add(value)
         return value
 
@@ -234,3 +281,65 @@ class Builder:
         state.block.connect(yes)
         state.block.connect(no)
         return state.fork(yes), state.fork(no)
+
+    def cases(self, choices: list[tuple[Value, Callable[[], object]]], percentage: int | None = None) -> None:
+        """Finish the instruction in a way of its own where each condition holds, and carry on where none does."""
+        frame, instruction, dying = self.frame, self.instruction, self.dying
+        for condition, act in choices:
+            chosen, others = self.branch(condition, percentage)
+            if chosen:
+                self.state, self.dying = chosen, list(dying)
+                try:
+                    act()
+                    self.go_to(instruction.next)
+                except PathEnded:
+                    pass
+            if not others:
+                raise PathEnded
+            self.state, self.dying, frame.instruction, frame.offset = others, dying, instruction, instruction.start
+
+    def attempt(self, action: Callable[[], Value], reason: str) -> Value:
+        """Make a call that either has its effect, or gives zero and has none."""
+        result = action()
+        if result.type is MAYBE:
+            result = self.emit("guard_bound", result, bet=reason)
+        else:
+            result = self.checked(result, self.compare("!=", result, 0), reason)
+        self.state.resume = None
+        return result
+
+    def require_memory(self, succeeded: Value) -> None:
+        self.attempt(lambda: succeeded, "memory")
+
+    def poll(self) -> None:
+        self.state.resume, self.at_loop_header = None, True
+        self.emit("poll", bet="poll")
+        self.at_loop_header = False
+
+    def typed(self, value: Value, kind: str | None) -> Boxed:
+        return Boxed(value if not kind or kind in rules.INERT_TYPES else self.emit("assume", value, result=SOLID), kind)
+
+    def depth_left(self) -> Value:
+        return self.graph.parameters[1] if self.subroutine else self.load(self.thread, L.thread_depth_left, THREAD)
+
+    def unlinked_depth(self) -> int:
+        return sum(1 + frame.sequel.extra_depth for frame in self.frames[max(self.state.linked, 1) :])
+
+    def leave_if_rarely_foreign(self) -> None:
+        """It is better for a subroutine to exit now and then than to need a frame."""
+        bytecode = self.frame.bytecode
+        offsets = [offset for offset in bytecode.code.sites if offset <= self.instruction.start]
+        if (
+            self.subroutine
+            and not self.losses("unseen")
+            and bytecode.code.sites[max(offsets)].count * 200 < bytecode.calls
+        ):
+            self.leave("unseen")
+
+    @contextmanager
+    def without_feedback(self) -> Iterator[None]:
+        self._ignores_log = True
+        try:
+            yield
+        finally:
+            self._ignores_log = False

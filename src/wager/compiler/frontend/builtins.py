@@ -6,15 +6,27 @@ import math
 from collections.abc import Callable
 
 from wager.compiler.frontend import iteration, numbers, sequences, text
-from wager.compiler.frontend.boxing import as_type, expected_kind, expected_type, number_at, share, to_object
+from wager.compiler.frontend.boxing import (
+    as_type,
+    expected_kind,
+    expected_type,
+    known_parts,
+    number_at,
+    share,
+    to_object,
+)
 from wager.compiler.frontend.builder import Builder
 from wager.compiler.frontend.control import quick_truth
 from wager.compiler.frontend.effects import complete
 from wager.compiler.frontend.numbers import as_float, as_int, float_to_int, require_finite
-from wager.compiler.frontend.routines import COUNTED, harmless, pure
+from wager.compiler.frontend.operators import call_special, guarded
+from wager.compiler.frontend.receivers import as_container, by_type, container_kind, receivers
+from wager.compiler.frontend.routines import COUNTED, QUIET_CALL, harmless, pure
+from wager.compiler.frontend.sequels import LENGTH, Sequel
 from wager.compiler.frontend.values import LIST_TYPE, STR_TYPE, Boxed, Item, Number, Virtual
+from wager.compiler.frontend.variables import read
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import INT_MIN, ITEMS, OBJECT, SHAPE, SOLID, TYPES
+from wager.compiler.ir.types import CELLS, FIXED, INT_MIN, MAYBE, SOLID, TYPES
 from wager.cpython.layout import L
 from wager.snapshot.request import Callee
 
@@ -22,9 +34,8 @@ from wager.snapshot.request import Callee
 class Call:
     """One call site. Asking for an argument in a particular form guards it."""
 
-    def __init__(self, b: Builder, callee: Callee, function: Item, count: int) -> None:
-        self.b, self.callee, self.function, self.count = b, callee, function, count
-        self.stored: int | None = None
+    def __init__(self, b: Builder, callee: Callee, function: Item, count: int, consumed: int) -> None:
+        self.b, self.callee, self.function, self.count, self.consumed = b, callee, function, count, consumed
 
     def depth(self, index: int) -> int:
         return self.count - 1 - index
@@ -46,68 +57,88 @@ class Call:
     def floats(self, *counts: int) -> list[Value]:
         return [as_float(self.b, number) for number in self.numbers(*counts)]
 
-    def receiver(self, symbol: str | None) -> Value:
-        """`self`, which is then no longer an argument. Without a type, any that the method accepts will do."""
-        b = self.b
-        if self.callee.kind == "builtin":
-            instance: Item = b.borrow(
-                as_type(b, self.function, "PyCFunction_Type", "callee"), L.builtin_self.offset, "fixed"
-            )
-        elif self.count and (symbol or (isinstance(self.function, Boxed) and self.function.callee)):
-            instance = self.item(0)
-            self.count -= 1
-        else:
+    def receiver(self, symbol: str | None, *counts: int) -> Value:
+        """`self`, which is then no longer an argument. It is of the given type, or of one derived from it."""
+        b, function = self.b, self.function
+        is_bound = self.callee.kind == "builtin"
+        if self.count - (not is_bound) not in counts:
             raise NoFastPath
-        return as_type(b, instance, symbol, "callee") if symbol else to_object(b, instance)
+        if isinstance(function, Virtual):
+            return to_object(b, function.parts[1])
+        if is_bound:
+            return b.borrow(as_type(b, function, "PyCFunction_Type", "callee"), L.builtin_self.offset, FIXED).value
+        is_checked = isinstance(function, Boxed) and function.callees
+        if not is_checked and not symbol:
+            raise NoFastPath
+        self.count -= 1
+        return (
+            as_type(b, b.peek(self.count), symbol, "callee")
+            if symbol and not is_checked
+            else to_object(b, b.peek(self.count))
+        )
+
+    def finish(self, result: Item) -> None:
+        complete(self.b, self.consumed, result)
 
 
 class NoFastPath(Exception):
     pass
 
 
+class Finished(Exception):
+    """The fast path has completed the instruction itself."""
+
+
 FastPath = Callable[[Builder, Call], Item]
-FAST_PATHS: dict[str, FastPath] = {}
+FAST_PATHS: dict[str, list[FastPath]] = {}
 
 
 def fast_path(names: str) -> Callable[[FastPath], FastPath]:
     def register(function: FastPath) -> FastPath:
-        FAST_PATHS.update(dict.fromkeys(names.split(), function))
+        for name in names.split():
+            FAST_PATHS.setdefault(name, []).append(function)
         return function
 
     return register
 
 
-def call(b: Builder, callee: Callee, function: Item, args: list[Item], consumed: int) -> bool:
-    path = FAST_PATHS.get(callee.name)
-    if not path or b.losses("range") or b.losses("overflow"):
-        return False
+def require_callee(b: Builder, callee: Callee, function: Item) -> None:
+    source = function.parts[0] if isinstance(function, Virtual) and function.kind == "builtin" else function
     if callee.kind == "type":
         b.guard(b.compare("==", to_object(b, function), b.symbol(callee.symbol, SOLID)), "callee")
-    elif not (isinstance(function, Boxed) and function.callee):
-        kind, field = (
-            ("PyCFunction_Type", L.builtin_definition)
-            if callee.kind == "builtin"
-            else ("PyMethodDescr_Type", L.descriptor_definition)
-        )
-        b.guard(b.compare("==", b.load(as_type(b, function, kind, "callee"), field), b.symbol(callee.symbol)), "callee")
-    site = Call(b, callee, function, len(args))
-    try:
-        result = path(b, site)
-    except NoFastPath:
+    elif not (isinstance(source, Boxed) and [known.symbol for known in source.callees] == [callee.symbol]):
+        is_bound = callee.kind == "builtin"
+        real = as_type(b, function, "PyCFunction_Type" if is_bound else "PyMethodDescr_Type", "callee")
+        definition = b.load(real, L.builtin_definition if is_bound else L.descriptor_definition)
+        b.guard(b.compare("==", definition, b.symbol(callee.symbol)), "callee")
+
+
+def call(b: Builder, callee: Callee, function: Item, args: list[Item], consumed: int) -> bool:
+    paths = FAST_PATHS.get(callee.name)
+    if not paths or b.losses("range"):
         return False
-    if site.stored is not None:
-        b.stack[-1 - site.stored] = b.none
-    complete(b, consumed, result)
-    return True
+    require_callee(b, callee, function)
+    for path in paths[bool(b.losses("overflow")) :]:
+        site = Call(b, callee, b.state.latest(function), len(args), consumed)
+        try:
+            site.finish(path(b, site))
+            return True
+        except NoFastPath:
+            pass
+        except Finished:
+            return True
+    return False
 
 
 @fast_path("len")
 def _len(b: Builder, site: Call) -> Item:
-    kind = expected_type(b, 0)
+    kind = container_kind(b, 0, "__len__")
+    if site.count == 1 and call_special(b, "__len__", (0,), Sequel(LENGTH), site.consumed):
+        raise Finished
     if site.count != 1 or kind not in sequences.SIZED:
         raise NoFastPath
-    parts = sequences.known_parts(b, b.peek())
-    return b.integer(len(parts) if parts else sequences.length_of(b, as_type(b, b.peek(), kind), kind))
+    parts = known_parts(b, b.peek())
+    return b.integer(len(parts) if parts else sequences.length_of(b, as_container(b, 0, kind), kind))
 
 
 @fast_path("abs")
@@ -118,8 +149,14 @@ def _abs(b: Builder, site: Call) -> Item:
     raw = as_int(b, number)
     b.guard(b.compare("!=", raw, INT_MIN), "overflow")
     negative = b.compare("<", raw, 0)
-    magnitude = b.integer(b.select(negative, b.emit("sub", b.const(0), raw), raw))
-    return magnitude
+    magnitude = b.select(negative, b.emit("sub", b.const(0), raw), raw)
+    if number.kind == "bool":
+        return b.integer(magnitude)
+    # An int that is not negative is its own magnitude: the same object.
+    if number.needs_box and sum(item is number for item in b.state.items()) > 1:
+        share(b, number)
+    number = site.numbers(1)[0]
+    return Number("int", magnitude, b.select(negative, b.graph.null, number.box), shared=number.shared)
 
 
 @fast_path("min max")
@@ -303,40 +340,13 @@ def _classify(b: Builder, site: Call) -> Item:
     return b.boolean(b.emit("fcmp", b.emit("fexact", raw, imm="fabs"), b.const(math.inf), imm=relation))
 
 
-_CALL_ON_NUMBERS = harmless("call_on_numbers", "o*>M")
-
-
 @fast_path("math.hypot math.fmod math.log1p math.erf math.erfc math.gamma math.lgamma math.cbrt")
 @fast_path("math.asinh math.acosh math.atanh")
 def _harmless_math(b: Builder, site: Call) -> Item:
     site.numbers(1, 2, 3)
     args = [to_object(b, site.item(index)) for index in range(site.count)]
-    result = b.call(_CALL_ON_NUMBERS, to_object(b, site.function), *args)
+    result = b.call(QUIET_CALL, to_object(b, site.function), *args)
     return b.real(b.emit("unbox_float", b.emit("guard_bound", result, bet="range")))
-
-
-_POP = harmless("list_pop", "oi>O", SHAPE, ITEMS)
-
-
-@fast_path("list.append")
-def _append(b: Builder, site: Call) -> Item:
-    target = site.receiver(LIST_TYPE)
-    if site.count != 1:
-        raise NoFastPath
-    sequences.append_top(b, target)
-    site.stored = 0
-    return b.none
-
-
-@fast_path("list.pop")
-def _pop(b: Builder, site: Call) -> Item:
-    target = site.receiver(LIST_TYPE)
-    length = sequences.length_of(b, target, LIST_TYPE)
-    (index,) = site.ints(0, 1) or [b.const(-1)]
-    index = b.select(b.compare("<", index, 0), b.emit("add", index, length), index)
-    popped = b.call(_POP, target, b.emit("guard_index", index, length, bet="range"))
-    b.state.safe.clear()
-    return Boxed(popped)
 
 
 @fast_path("int.bit_length")
@@ -351,14 +361,13 @@ _RANDOM_WORD, _RANDOM_FRACTION = harmless("random_word", "o>i", "random"), harml
 
 @fast_path("Random.random")
 def _random(b: Builder, site: Call) -> Item:
-    generator = site.receiver(None)
-    site.ints(0)
+    generator = site.receiver(None, 0)
     return b.real(b.emit("fmul", b.emit("to_float", b.call(_RANDOM_FRACTION, generator)), b.const(2.0**-53)))
 
 
 @fast_path("Random.getrandbits")
 def _getrandbits(b: Builder, site: Call) -> Item:
-    generator = site.receiver(None)
+    generator = site.receiver(None, 1)
     (count,) = site.ints(1)
     b.guard(b.compare("u<", b.emit("sub", count, b.const(1)), 32), "range")
     word = b.emit("and", b.call(_RANDOM_WORD, generator), b.const(2**32 - 1))
@@ -370,23 +379,34 @@ def _index(b: Builder, site: Call) -> Item:
     return site.numbers(1, kinds=("int",))[0]
 
 
+_INSTANCE_OF = pure("instance_of", "oo>i", TYPES)
+
+
 @fast_path("isinstance")
 def _isinstance(b: Builder, site: Call) -> Item:
-    seen, classes = b.seen_types(1), b.feedback(0).callees
-    if site.count != 2 or len(seen) != 1 or not classes or len(classes) != 1 or b.losses("value"):
+    seen, classes = receivers(b, 1) if site.count == 2 else [], b.feedback(0).callees or []
+    answers = {facts.symbol: (facts.subclass_of or {}).get(classes[0].symbol) for facts in seen if len(classes) == 1}
+    if not answers or None in answers.values() or b.losses("value"):
         raise NoFastPath
-    (facts,), (wanted,) = seen, classes
-    answer = (facts.subclass_of or {}).get(wanted.symbol)
-    if answer is None or (site.item(0).type or facts.symbol) != facts.symbol:
-        raise NoFastPath
-    kind = to_object(b, site.item(1))
-    if wanted.kind == "type":
-        b.guard(b.compare("==", kind, b.symbol(wanted.symbol, SOLID)), "value")
+    if classes[0].kind == "type":
+        b.guard(b.compare("==", to_object(b, b.peek()), b.symbol(classes[0].symbol, SOLID)), "value")
     else:
-        kind = as_type(b, site.item(1), "PyType_Type", "value")
-        b.guard(b.compare("==", b.load(kind, L.type_version, TYPES), b.symbol(wanted.symbol)), "value")
-    if not site.item(0).type:
-        b.guard(b.has_type(to_object(b, site.item(0)), facts), "type")
+        kind = as_type(b, b.peek(), "PyType_Type", "value")
+        b.guard(b.compare("==", b.load(kind, L.type_version, TYPES), b.symbol(classes[0].symbol)), "value")
+    instance = b.graph.null if b.peek(1).type else guarded(b, 1, seen)
+    return b.boolean(by_type(b, instance, seen, lambda facts: b.const(bool(answers[facts.symbol]))))
+
+
+@fast_path("isinstance")
+def _isinstance_of_any(b: Builder, site: Call) -> Item:
+    if site.count != 2:
+        raise NoFastPath
+    instance = to_object(b, b.peek(1))
+    answer = b.graph.false
+    for kind in known_parts(b, b.peek()) or [b.peek()]:
+        outcome = b.call(_INSTANCE_OF, instance, to_object(b, kind))
+        b.guard(b.compare(">=", outcome, 0), "range")
+        answer = b.emit("or", answer, b.compare("!=", outcome, 0))
     return b.boolean(answer)
 
 
@@ -395,6 +415,61 @@ def _type(b: Builder, site: Call) -> Item:
     if site.count != 1:
         raise NoFastPath
     item = site.item(0)
-    if item.type:
-        return Boxed(b.symbol(item.type, SOLID))
-    return Boxed(b.load_ref(to_object(b, item), L.type.offset, TYPES, OBJECT))
+    if isinstance(item, Virtual) and item.layout:
+        return item.parts[0]
+    kind = b.symbol(item.type, SOLID) if item.type else b.load_ref(to_object(b, item), L.type.offset, TYPES, SOLID)
+    b.state.safe.add(kind)
+    return Boxed(kind)
+
+
+@fast_path("super")
+def _super(b: Builder, site: Call) -> Item:
+    code, following = b.frame.bytecode.code, b.frame.bytecode.code.sites.get(b.instruction.next)
+    types = following.operands[2].types if following and len(following.operands) == 3 else []
+    if site.count not in (0, 2) or not types or not all(facts.attributes for facts in types):
+        raise NoFastPath
+    if site.count:
+        start, instance = site.item(0), site.item(1)
+    elif (
+        "__class__" in code.slots
+        and code.arguments[0]
+        and not any(i.op == "make_cell" and not i.arg for i in b.frame.bytecode.instructions)
+    ):
+        cell = to_object(b, read(b, (b.frame.depth, code.slots.index("__class__"))))
+        start = Boxed(b.emit("guard_bound", b.borrow(cell, L.cell_value.offset, CELLS, MAYBE).value, bet="range"))
+        instance = read(b, (b.frame.depth, 0))
+    else:
+        raise NoFastPath
+    is_virtual = isinstance(instance, Virtual) and instance.layout
+    kind = (
+        to_object(b, instance.parts[0])
+        if isinstance(instance, Virtual) and is_virtual
+        else b.load(to_object(b, instance), L.type, TYPES)
+    )
+    b.guard(b.compare("!=", b.call(_DERIVES, kind, to_object(b, start)), 0), "range")
+    return Virtual("super", (b.state.latest(start), b.state.latest(instance)))
+
+
+_DERIVES = pure("derives_from", "oo>i", TYPES)
+
+
+@fast_path("reversed")
+def _reversed(b: Builder, site: Call) -> Item:
+    span = b.peek()
+    if site.count == 1 and isinstance(span, Virtual) and span.kind == "range":
+        start, stop, step = (part.raw for part in span.parts if isinstance(part, Number))
+        if step.constant == 1:
+            ends = [b.emit("sub_checked", end, b.const(1), bet="range") for end in (stop, start)]
+            return Virtual("counter", (b.integer(ends[0]), b.integer(ends[1]), b.integer(-1)))
+    if site.count != 1 or expected_type(b, 0) != LIST_TYPE:
+        raise NoFastPath
+    return Boxed(
+        b.emit("guard_bound", b.call(QUIET_CALL, to_object(b, site.function), as_type(b, span, LIST_TYPE)), bet="range")
+    )
+
+
+@fast_path("object.__init__")
+def _initialise_object(b: Builder, site: Call) -> Item:
+    if site.count != 1:
+        raise NoFastPath
+    return b.none

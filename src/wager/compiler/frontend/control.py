@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial, reduce
 
-from wager.compiler.frontend.boxing import as_type, constant, expected_kind, expected_type, number_at, to_object
+from wager.compiler.frontend.boxing import constant, expected_kind, number_at, to_object
 from wager.compiler.frontend.builder import Builder, Declined, PathEnded, handles
 from wager.compiler.frontend.effects import call_foreign, complete, resume_after_foreign
-from wager.compiler.frontend.routines import foreign
+from wager.compiler.frontend.receivers import as_container, container_kind, receivers
+from wager.compiler.frontend.routines import foreign, pure
 from wager.compiler.frontend.sequences import SIZED, length_of
 from wager.compiler.frontend.values import BOOL_TYPE, NONE_TYPE, Boxed, Item, Number, Virtual
 from wager.compiler.ir.graph import Value
+from wager.compiler.ir.rules import INERT_TYPES
+from wager.compiler.ir.types import KEYS, SHAPE, TYPES
 
-_IS_TRUE = foreign("PyObject_IsTrue", "o>j")
+_IS_TRUE, _PLAIN_TRUTH = foreign("PyObject_IsTrue", "o>j"), pure("plain_truth", "o>i", SHAPE, KEYS, TYPES)
 
 
 @handles("unsupported")
@@ -20,7 +24,14 @@ def unsupported(b: Builder, name: object) -> None:
     """Leave this instruction to the interpreter, unless it runs so often that compiling would gain nothing."""
     sites = b.frame.bytecode.code.sites
     here, entry = sites.get(b.instruction.start), sites.get(b.snapshot.entry)
-    if b.frame.depth == 0 and here and entry and here.count * 2 > entry.count > 2 and not b.snapshot.eager:
+    if (
+        b.frame.depth == 0
+        and not b.is_frameless
+        and here
+        and entry
+        and here.count * 2 > entry.count > 2
+        and not b.snapshot.eager
+    ):
         raise Declined(f"it often runs {name if isinstance(name, str) else b.instruction.op}, which is not compiled")
     b.leave("unsupported")
 
@@ -93,20 +104,37 @@ def quick_truth(b: Builder, depth: int) -> Value | None:
         )
     if isinstance(item, Number):
         return b.graph.true
-    if isinstance(item, Virtual):
-        return b.const(bool(item.parts)) if item.kind == "tuple" else None
-    kind = expected_type(b, depth)
-    if kind in SIZED:
-        return b.compare("!=", length_of(b, as_type(b, item, kind), kind), 0)
+    if isinstance(item, Virtual) and not item.layout:
+        return b.const(bool(item.parts)) if item.kind in ("tuple", "dict") else None
+    kind, seen = container_kind(b, depth, "__len__"), receivers(b, depth)
+    if kind in SIZED and not any("__bool__" in (facts.attributes or ()) for facts in seen):
+        return b.compare("!=", length_of(b, as_container(b, depth, kind), kind), 0)
     if kind == NONE_TYPE and item.type:
         return b.graph.false
-    others = [facts for facts in b.seen_types(depth) if facts.symbol != NONE_TYPE]
-    if not b.seen_types(depth) or len(others) > 1 or item.type or not all(facts.always_true for facts in others):
-        return None
-    # None, or one kind of object that is always true: the usual `if node:`.
+    others = [facts for facts in seen if facts.symbol != NONE_TYPE]
+    if not seen or not all(facts.always_true for facts in others):
+        return _truth_of_builtin(b, depth)
+    if not isinstance(item, Boxed) or item.type:
+        return b.graph.true
+    # None, or objects that are always true: the usual `if node:`.
     present = b.compare("!=", item.value, b.none.value)
-    b.guard(b.emit("or", b.negate(present), b.has_type(item.value, others[0])) if others else b.negate(present), "type")
+    b.guard(
+        reduce(partial(b.emit, "or"), [b.has_type(item.value, facts) for facts in others], b.negate(present)), "type"
+    )
     return present
+
+
+def _truth_of_builtin(b: Builder, depth: int) -> Value | None:
+    seen = b.seen_types(depth)
+    if (
+        b.losses("shape")
+        or not seen
+        or not all(facts.always_true or facts.symbol in (*SIZED, *INERT_TYPES) for facts in seen)
+    ):
+        return None
+    truth = b.call(_PLAIN_TRUTH, to_object(b, b.peek(depth)))
+    b.guard(b.compare(">=", truth, 0), "shape")
+    return b.compare("!=", truth, 0)
 
 
 @handles("to_bool not")
@@ -129,6 +157,8 @@ def identical(b: Builder, left: Item, right: Item) -> Value:
     if left.type and right.type and left.type != right.type:
         return b.graph.false
     for one, other in ((left, right), (right, left)):
+        if isinstance(one, Virtual) and one.kind in ("instance", "function", "dict"):
+            return b.graph.false
         if not isinstance(one, Boxed) and other.type in (NONE_TYPE, BOOL_TYPE) and one.type != other.type:
             return b.graph.false
     return b.compare("==", to_object(b, left), to_object(b, right))

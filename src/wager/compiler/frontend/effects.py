@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from wager.compiler.frontend.boxing import to_object
-from wager.compiler.frontend.builder import Builder, Declined
+from wager.compiler.frontend.builder import Builder, Declined, PathEnded
 from wager.compiler.frontend.resume import capture
-from wager.compiler.frontend.routines import AFTER_CALL, SETTLE
+from wager.compiler.frontend.routines import AFTER_CALL, QUIET, SETTLE, foreign
+from wager.compiler.frontend.sequels import CONSUME
 from wager.compiler.frontend.state import Frame
-from wager.compiler.frontend.values import Boxed, Item, object_root
+from wager.compiler.frontend.values import Boxed, Item, Virtual, object_root, within
 from wager.compiler.frontend.variables import flush, let_go, link_frames
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.ops import OPS
@@ -18,6 +19,8 @@ from wager.cpython.bytecode import release_order
 from wager.cpython.layout import L
 from wager.snapshot.shared import G
 
+_NOTE_FRAME, _CATCH = foreign("add_traceback", "i>v"), foreign("take_exception", ">O")
+DROP_FRAME = foreign("drop_frame", "iii>v")
 _LEVELS = ("shared", "plain", "foreign")
 
 
@@ -39,6 +42,9 @@ def show_position(b: Builder, frame: Frame) -> None:
 
 def make_frames_true(b: Builder) -> None:
     link_frames(b, len(b.frames))
+    for item in [part for entry in b.stack for part in within(entry)]:
+        if isinstance(item, Virtual) and item.kind in ("instance", "generator"):
+            to_object(b, item)  # Its class or function may change.
     for key in list(b.state.homes):
         flush(b, key)
     for frame in b.frames:
@@ -47,13 +53,15 @@ def make_frames_true(b: Builder) -> None:
     # Foreign code may change any variable, even a local.
     b.state.homes.clear()
     b.state.safe.clear()
+    b.state.versions.clear()
+    b.state.calm = False
 
 
 def check_unwatched(b: Builder) -> None:
     b.guard(b.compare("!=", b.call(SETTLE, b.thread), 0), "tracer")
 
 
-def _prune_dying(b: Builder) -> None:
+def prune_dying(b: Builder) -> None:
     """Only the last of the state's references to an object, and one that nothing else is known to hold, is dropped."""
     if b.dying:
         held = {object_root(item) for item in b.state.items()} | b.state.safe
@@ -64,7 +72,7 @@ def _prune_dying(b: Builder) -> None:
 
 def drop_now(b: Builder) -> None:
     """Drop what is dying, while the frames are true."""
-    _prune_dying(b)
+    prune_dying(b)
     for value in b.dying:
         b.emit("drop", value, imm="foreign")
     b.dying = []
@@ -74,7 +82,7 @@ def drop_dying(b: Builder) -> None:
     """Drop what a finished instruction has let go of."""
     level, b.drop_level = b.drop_level, "plain"
     everything = list(b.dying)
-    _prune_dying(b)
+    prune_dying(b)
     if not b.dying:
         return
     level = _LEVELS[min(_LEVELS.index(level) + b.losses("release"), 2)]
@@ -82,7 +90,7 @@ def drop_dying(b: Builder) -> None:
         # What was safe may be freed along with what is not.
         b.state.safe.clear()
         b.dying = everything
-        _prune_dying(b)
+        prune_dying(b)
     if level == "foreign":
         make_frames_true(b)
         drop_now(b)
@@ -94,16 +102,63 @@ def drop_dying(b: Builder) -> None:
         del b.dying[0]
 
 
+def _catcher(b: Builder) -> str:
+    """Who would handle an exception raised here: compiled code, a handler that has never run, or neither."""
+    for frame in reversed(b.frames):
+        if handler := frame.bytecode.handler(frame.instruction.position):
+            target, depth_and_flag = handler
+            if depth_and_flag & 1 or (not frame.depth and depth_and_flag >> 1 < b.state.kept) or b.snapshot.generic:
+                break
+            site = frame.bytecode.code.sites.get(target)
+            return "compiled" if site and site.count else "unseen"
+        if frame.sequel.kind == CONSUME:
+            break
+    return "interpreter"
+
+
+def unwind(b: Builder) -> None:
+    """An exception has reached the innermost frame. Go to its handler, or leave the state for its caller."""
+    frame = b.frame
+    handler = frame.bytecode.handler(frame.instruction.position)
+    b.dying = []
+    b.call(_NOTE_FRAME, b.thread)
+    while len(b.stack) > frame.base + (handler[1] >> 1 if handler else 0):
+        let_go(b, b.stack.pop())
+    drop_now(b)
+    if not handler:
+        b.call(DROP_FRAME, b.thread, frame.address, b.const(frame.sequel.extra_depth))
+        b.state.linked -= 1
+        b.stack.pop()
+        frame.raised.append(b.state)
+        return
+    offset = frame.offset
+    try:
+        resume_after_foreign(b, Boxed(b.call(_CATCH)), offset=handler[0])
+        b.go_to(handler[0])
+    except PathEnded:
+        pass
+    frame.offset = offset
+
+
 def exit_if_raised(b: Builder, succeeded: Value, result: Value | None = None) -> Value:
     """Gives `result`, now known not to be null."""
-    root = b.frames[0]
-    if root.bytecode.is_protected(b.snapshot.entry) and not root.bytecode.is_protected(root.instruction.position):
+    root, catcher = b.frames[0], _catcher(b)
+    if b.is_loop and root.bytecode.handler(b.snapshot.entry) and not root.bytecode.handler(root.instruction.position):
         raise Declined("part of the loop is outside the `try` that holds its start")
+    if catcher == "compiled" and not b.state.homes and b.state.linked == len(b.frames) and not b.state.calm:
+        fine, failed = b.branch(b.compare("!=", result, b.graph.null) if result else succeeded, 90)
+        if failed:
+            b.state = failed
+            unwind(b)
+        if not fine:
+            raise PathEnded
+        b.state = fine
+        return b.emit("bound", b.emit("assume", result)) if result else succeeded
     if result is None:
         value = b.graph.new_value(OPS["guard"], VOID, [succeeded])
     else:
         value = b.graph.new_value(OPS["guard_bound"], OBJECT, [result])
-    b.attach_exit(value, "exception", capture(b, raising=True))
+    b.attach_exit(value, "exception" if catcher == "unseen" else "raise", capture(b, raising=True))
     assert value.bet
     value.bet, value.block = value.bet._replace(may_hoist=False), b.state.block
     value.block.body.append(value)
@@ -114,6 +169,7 @@ def call_foreign(
     b: Builder, routine: Routine, args: Sequence[Item | Value], consumed: int, polls: bool = False
 ) -> Value:
     """Call, drop the top `consumed` entries, and raise if the call failed: with null, or a negative int."""
+    b.leave_if_rarely_foreign()
     values = [arg if isinstance(arg, Value) else to_object(b, arg) for arg in args]
     make_frames_true(b)
     drop_now(b)
@@ -149,3 +205,10 @@ def generic(
     """A whole instruction as one call of CPython's own operation."""
     value = call_foreign(b, routine, args, consumed, polls)
     resume_after_foreign(b, *([result(value)] if routine.result is MAYBE or result is not Boxed else []))
+
+
+def quietly(b: Builder, function: str | Value, *args: Value, kind: str | None = None, reason: str = "range") -> Boxed:
+    """Call a C function that, for these arguments, runs no foreign code. If it fails, the interpreter tries."""
+    address = b.symbol(function) if isinstance(function, str) else function
+    result = b.call(QUIET, address, *args, *[b.graph.null] * (3 - len(args)))
+    return b.typed(b.emit("guard_bound", result, bet=reason), kind)

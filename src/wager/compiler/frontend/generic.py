@@ -7,8 +7,14 @@ from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.control import unsupported
 from wager.compiler.frontend.effects import call_foreign, complete, generic, resume_after_foreign
 from wager.compiler.frontend.routines import DICT_SET_ITEM, foreign, harmless, pure
-from wager.compiler.frontend.sequences import take_objects
-from wager.compiler.frontend.values import DICT_TYPE, FUNCTION_TYPE, SET_TYPE, STR_TYPE, TUPLE_TYPE, Boxed, Item
+from wager.compiler.frontend.values import (
+    DICT_TYPE,
+    SET_TYPE,
+    TUPLE_TYPE,
+    Boxed,
+    Item,
+    Virtual,
+)
 from wager.compiler.frontend.variables import publish
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import KEYS, OBJECT, SOLID, TYPES, Place
@@ -17,13 +23,12 @@ from wager.cpython.layout import MAPPING_FLAG, SEQUENCE_FLAG, L
 
 _CONTAINS, _LENGTH = foreign("PySequence_Contains", "oo>j"), foreign("PyObject_Size", "o>i")
 _BUILD_SET, _BUILD_MAP = foreign("build_set", "*>M"), foreign("build_map", "o*>M")
-_MAKE_DICT, _TO_TUPLE = harmless("make_dict", ">O"), foreign("PyList_AsTuple", "o>M")
+_TO_TUPLE = foreign("PyList_AsTuple", "o>M")
 _SET_ADD = foreign("PySet_Add", "oo>j")
 _EXTEND, _SET_UPDATE = foreign("_PyList_Extend", "oo>M"), foreign("_PySet_Update", "oo>j")
 _DICT_UPDATE, _CALL_STAR = foreign("PyDict_Update", "oo>j"), foreign("call_star", "ooo>M")
-_FORMAT, _JOIN = foreign("format_value", "oio>M"), foreign("join_text", "*>M")
+_FORMAT = foreign("format_value", "oio>M")
 _CONVERT = foreign("convert_value", "oi>M")
-_MAKE_FUNCTION = harmless("make_function", "oi>O")
 _IS_ITERABLE, _HAS_SPECIAL = pure("is_iterable", "o>i", TYPES), pure("has_context_methods", "o>i", TYPES)
 _SPECIAL, _ENTER = foreign("context_method", "oi>M"), foreign("PyObject_CallNoArgs", "o>M")
 _SUPER = foreign("super_attribute", "oooo>M")
@@ -84,7 +89,7 @@ def build_map(b: Builder, count: int) -> None:
     if count:
         generic(b, _BUILD_MAP, [b.null, *_top(b, 2 * count)], 2 * count, lambda made: Boxed(made, DICT_TYPE))
     else:
-        b.stack.append(Boxed(b.emit("call", imm=_MAKE_DICT, result=SOLID), DICT_TYPE))
+        b.stack.append(Virtual("dict", ()))
 
 
 @handles("build_const_key_map")
@@ -115,6 +120,9 @@ def set_update(b: Builder, depth: int) -> None:
 
 @handles("dict_update dict_merge")
 def dict_update(b: Builder, depth: int) -> None:
+    if isinstance(b.peek(), Virtual) and b.peek().type == DICT_TYPE:
+        b.stack.pop()
+        return
     target, source = to_object(b, b.peek(depth)), to_object(b, b.peek())
     _usual(b, _is_dict(b, source))
     if b.instruction.op == "dict_merge":
@@ -147,33 +155,26 @@ def format_value(b: Builder, arg: tuple[int, bool]) -> None:
     generic(b, _FORMAT, [b.peek(has_spec), b.const(conversion), b.peek() if has_spec else b.null], 1 + has_spec)
 
 
-@handles("build_string")
-def build_string(b: Builder, count: int) -> None:
-    generic(b, _JOIN, _top(b, count), count, lambda made: Boxed(made, STR_TYPE))
-
-
 _FUNCTION_PARTS = {8: L.function_closure, 4: L.function_annotations, 2: L.function_kwdefaults, 1: L.function_defaults}
-
-
-def _set_part(b: Builder, function: Value, flag: int) -> None:
-    (part,) = take_objects(b, 1)
-    b.emit("init", function, part, imm=Place(_FUNCTION_PARTS[flag].offset, 8, "new function"))
 
 
 @handles("make_function")
 def make_function(b: Builder, flags: int) -> None:
-    function = b.emit("call", *take_objects(b, 1), b.frame.globals, imm=_MAKE_FUNCTION, result=SOLID)
+    b.stack[-1] = Virtual("function", (b.peek(), b.integer(b.frame.globals), b.null))
     for flag in _FUNCTION_PARTS:
         if flags & flag:
-            _set_part(b, function, flag)
-    b.stack.append(Boxed(function, FUNCTION_TYPE))
+            set_function_attribute(b, flag)
 
 
 @handles("set_function_attribute")
 def set_function_attribute(b: Builder, flag: int) -> None:
-    function = b.stack.pop()
-    _set_part(b, to_object(b, function), flag)
-    b.stack.append(function)
+    function = b.peek()
+    if isinstance(function, Virtual) and _FUNCTION_PARTS[flag] is L.function_closure:
+        b.stack[-2:] = [Virtual("function", (*function.parts[:2], b.peek(1)))]
+        return
+    real, part = to_object(b, function), to_object(b, b.peek(1))
+    b.emit("init", real, part, imm=Place(_FUNCTION_PARTS[flag].offset, 8, "new"))
+    del b.stack[-2]
 
 
 @handles("load_special")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wager.compiler.frontend.boxing import to_object
 from wager.compiler.frontend.builder import Builder
-from wager.compiler.frontend.values import INT_TYPE, Number, is_inert
+from wager.compiler.frontend.values import INT_TYPE, NONE_TYPE, Number, is_inert
 from wager.compiler.frontend.variables import put_number
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.rules import INERT_TYPES
@@ -17,7 +17,8 @@ def store_in(b: Builder, base: Value, place: Place, depth: int, may_be_empty: bo
     looks_inert = is_inert(item) or (
         not item.type and bool(seen) and all(facts.symbol in INERT_TYPES for facts in seen)
     )
-    if not looks_inert or b.losses("replace") or (may_be_empty and b.losses("unbound")):
+    is_none = NONE_TYPE in ([item.type] if item.type else [facts.symbol for facts in seen])
+    if not looks_inert or is_none or b.losses("replace") or (may_be_empty and b.losses("unbound")):
         b.dying.append(b.emit("swap", base, to_object(b, item), imm=place))
         return
     # What is replaced by a number was most likely a number.

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from wager.compiler.frontend.boxing import as_type, expected_type, to_object, unbox
+from wager.compiler.frontend.boxing import as_type, to_object, unbox
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.control import fork
-from wager.compiler.frontend.effects import call_foreign, complete, exit_if_raised, generic, resume_after_foreign
+from wager.compiler.frontend.effects import (
+    call_foreign,
+    complete,
+    exit_if_raised,
+    generic,
+    quietly,
+    resume_after_foreign,
+)
 from wager.compiler.frontend.numbers import as_int
+from wager.compiler.frontend.receivers import container_kind, dispatch, receivers, require_types
 from wager.compiler.frontend.routines import foreign, harmless
 from wager.compiler.frontend.sequences import item_at, length_of, readable
+from wager.compiler.frontend.stepping import COUNTER_TYPE, CURSOR_TYPES, ITERATORS, STEPPED_TYPES, step
 from wager.compiler.frontend.values import (
-    LIST_TYPE,
     RANGE_TYPE,
-    STR_TYPE,
-    TUPLE_TYPE,
     Boxed,
     Item,
     Number,
@@ -24,15 +30,15 @@ from wager.compiler.frontend.values import (
 )
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import FIXED, MAYBE, SLOTS
-from wager.cpython.layout import ASCII_ITERATOR, INDEXED_COUNTER, L
+from wager.cpython.layout import INDEXED_COUNTER, L
 from wager.snapshot.request import TypeFacts
-from wager.snapshot.shared import G
+from wager.snapshot.shared import SAW_SOLE, G
 
-_GET_ITER, _NEXT = foreign("PyObject_GetIter", "o>M"), foreign("next_item", "o>m")
-_ITERATORS = "iterators"
-_TRIM_STACK = harmless("trim_stack", "ii>v", SLOTS + ":stack", _ITERATORS)
-_COUNTER_TYPE, _ENUMERATE_TYPE, _ZIP_TYPE = "PyRangeIter_Type", "PyEnum_Type", "PyZip_Type"
-_CURSOR_TYPES = {"PyListIter_Type": LIST_TYPE, "PyTupleIter_Type": TUPLE_TYPE, ASCII_ITERATOR: STR_TYPE}
+_GET_ITER, _NEXT = foreign("PyObject_GetIter", "o>M"), foreign("next_item", "io>m")
+_TRIM_STACK = harmless("trim_stack", "ii>v", SLOTS + ":stack", ITERATORS)
+_ENUMERATE_TYPE, _ZIP_TYPE = "PyEnum_Type", "PyZip_Type"
+_COLLECTIONS = "List Tuple Range Unicode Dict Set FrozenSet DictKeys DictValues DictItems Gen Enum Zip"
+_ITERABLE_TYPES = (*(f"Py{name}_Type" for name in _COLLECTIONS.split()), *STEPPED_TYPES)
 _LIMIT = 2**61
 """Ranges inside this can be stepped past their end without overflow."""
 
@@ -43,22 +49,22 @@ def bounded(b: Builder, raw: Value) -> Number:
     return b.integer(raw)
 
 
-def _counter(b: Builder, start: Value, stop: Value, step: Value) -> Virtual:
-    if step.constant in (1, -1):
-        return Virtual("counter", (b.integer(start), b.integer(stop), b.integer(step)))
-    return Virtual("counter", (bounded(b, start), bounded(b, stop), bounded(b, step)))
+def _counter(b: Builder, start: Value, stop: Value, stride: Value) -> Virtual:
+    if stride.constant in (1, -1):
+        return Virtual("counter", (b.integer(start), b.integer(stop), b.integer(stride)))
+    return Virtual("counter", (bounded(b, start), bounded(b, stop), bounded(b, stride)))
 
 
 def can_iterate(b: Builder, depth: int) -> bool:
     item = b.peek(depth)
     if isinstance(item, Virtual) and item.kind in ("counter", "cursor", "enumerate", "zip"):
         return True
-    kind = expected_type(b, depth)
-    return kind in (RANGE_TYPE, *_CURSOR_TYPES.values()) and not (b.losses("range") or b.losses("shape"))
+    kind = container_kind(b, depth, "__iter__")
+    return kind in (RANGE_TYPE, *CURSOR_TYPES.values()) and not (b.losses("range") or b.losses("shape"))
 
 
 def iterator_over(b: Builder, depth: int) -> Virtual:
-    item, kind = b.peek(depth), expected_type(b, depth)
+    item, kind = b.peek(depth), container_kind(b, depth, "__iter__")
     if isinstance(item, Virtual) and item.kind == "range":
         return _counter(b, *(as_int(b, part) for part in item.parts if isinstance(part, Number)))
     if isinstance(item, Virtual) and item.kind != "tuple":
@@ -68,13 +74,19 @@ def iterator_over(b: Builder, depth: int) -> Virtual:
         span = as_type(b, item, kind)
         bounds = [b.borrow(span, field.offset, FIXED) for field in (L.range_start, L.range_stop, L.range_step)]
         return _counter(b, *(unbox(b, bound, "int", wide=True, reason="range").raw for bound in bounds))
-    return Virtual("cursor", (Boxed(readable(b, item, kind), kind), b.integer(0)))
+    return Virtual("cursor", (Boxed(readable(b, depth, kind), kind), b.integer(0)))
 
 
 @handles("get_iter")
 def get_iter(b: Builder, arg: None) -> None:
     if can_iterate(b, 0):
         complete(b, 1, iterator_over(b, 0))
+    elif b.peek().type in ("PyGen_Type", *STEPPED_TYPES) or (
+        isinstance(item := b.peek(), Virtual) and item.kind == "generator"
+    ):
+        return
+    elif (types := receivers(b, 0)) and all(facts.symbol in _ITERABLE_TYPES for facts in types):
+        complete(b, 1, quietly(b, "PyObject_GetIter", require_types(b, b.peek(), types), reason="memory"))
     else:
         generic(b, _GET_ITER, [b.peek()], 1)
 
@@ -82,12 +94,14 @@ def get_iter(b: Builder, arg: None) -> None:
 def _is_unpackable(facts: TypeFacts) -> bool:
     if facts.symbol in (_ENUMERATE_TYPE, _ZIP_TYPE):
         return bool(facts.sources) and all(map(_is_unpackable, facts.sources or ()))
-    return facts.symbol in (_COUNTER_TYPE, *_CURSOR_TYPES)
+    return facts.symbol in (COUNTER_TYPE, *CURSOR_TYPES)
 
 
 def can_unpack_iterator(b: Builder) -> bool:
     """Whether to bet that the iterator of a loop that is already running can be taken apart."""
     seen = b.seen_types(0)
+    if not b.feedback(0).flags & SAW_SOLE or any(each.op == "yield" for each in b.frame.bytecode.seen):
+        return False
     return len(seen) == 1 and _is_unpackable(seen[0]) and not b.losses("iterator") and not b.losses("range")
 
 
@@ -103,38 +117,36 @@ def take_iterator(b: Builder) -> None:
 
 def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
     real = as_type(b, Boxed(real), facts.symbol, "iterator")
-    b.guard(b.compare("==", b.load(real, L.refcount, _ITERATORS), 1), "iterator")
-    if facts.symbol == _COUNTER_TYPE:
-        start, step, left = (
-            b.load(real, field, _ITERATORS) for field in (L.counter_next, L.counter_step, L.counter_left)
+    b.guard(b.compare("==", b.load(real, L.refcount, ITERATORS), 1), "iterator")
+    if facts.symbol == COUNTER_TYPE:
+        start, stride, left = (
+            b.load(real, field, ITERATORS) for field in (L.counter_next, L.counter_step, L.counter_left)
         )
-        if facts.step is not None and not b.losses("value"):
-            b.guard(b.compare("==", step, facts.step), "value")
-            step = b.const(facts.step)
-        stop = b.emit("add_checked", start, b.emit("mul_checked", left, step, bet="range"), bet="range")
+        if facts.step in (1, -1) and not b.losses("value"):
+            b.guard(b.compare("==", stride, facts.step), "value")
+            stride = b.const(facts.step)
+        stop = b.emit("add_checked", start, b.emit("mul_checked", left, stride, bet="range"), bet="range")
         if INDEXED_COUNTER:
-            start = b.emit("add", start, b.emit("mul", b.load(real, L.counter_index, _ITERATORS), step))
-        return _counter(b, start, stop, step)
-    if facts.symbol in _CURSOR_TYPES:
-        kind = _CURSOR_TYPES[facts.symbol]
-        sequence = b.emit(
-            "guard_bound", b.load_ref(real, L.iterator_sequence.offset, _ITERATORS, MAYBE), bet="iterator"
-        )
-        index = b.load(real, L.iterator_index, _ITERATORS)
+            start = b.emit("add", start, b.emit("mul", b.load(real, L.counter_index, ITERATORS), stride))
+        return _counter(b, start, stop, stride)
+    if facts.symbol in CURSOR_TYPES:
+        kind = CURSOR_TYPES[facts.symbol]
+        sequence = b.emit("guard_bound", b.load_ref(real, L.iterator_sequence.offset, ITERATORS, MAYBE), bet="iterator")
+        index = b.load(real, L.iterator_index, ITERATORS)
         b.guard(b.compare(">=", index, 0), "iterator")
         return Virtual("cursor", (Boxed(as_type(b, Boxed(sequence), kind, "iterator"), kind), b.integer(index)))
     assert facts.sources
     if facts.symbol == _ENUMERATE_TYPE:
-        source = _unpacked(b, b.load_ref(real, L.enumerate_source.offset, _ITERATORS), facts.sources[0])
-        return Virtual("enumerate", (source, bounded(b, b.load(real, L.enumerate_index, _ITERATORS))))
-    sources = b.load_ref(real, L.zip_sources.offset, _ITERATORS)
+        source = _unpacked(b, b.load_ref(real, L.enumerate_source.offset, ITERATORS), facts.sources[0])
+        return Virtual("enumerate", (source, bounded(b, b.load(real, L.enumerate_index, ITERATORS))))
+    sources = b.load_ref(real, L.zip_sources.offset, ITERATORS)
     usual = b.emit(
         "and",
         b.compare("==", b.load(real, L.zip_strict), 0),
         b.compare("==", b.load(sources, L.size), len(facts.sources)),
     )
     sources = b.checked(sources, usual, "iterator")
-    parts = [b.load_ref(sources, L.tuple_items.offset + 8 * index, _ITERATORS) for index in range(len(facts.sources))]
+    parts = [b.load_ref(sources, L.tuple_items.offset + 8 * index, ITERATORS) for index in range(len(facts.sources))]
     return Virtual("zip", tuple(_unpacked(b, part, inner) for part, inner in zip(parts, facts.sources, strict=True)))
 
 
@@ -154,7 +166,7 @@ def _sources(iterator: Virtual) -> list[Virtual]:
 
 def _is_steppable(item: Item) -> bool:
     """Something else may have got hold of a source, and made it real."""
-    if not isinstance(item, Virtual):
+    if not isinstance(item, Virtual) or item.kind not in ("counter", "cursor", "enumerate", "zip"):
         return False
     sources = {"zip": item.parts, "enumerate": item.parts[:1]}.get(item.kind, ())
     return all(map(_is_steppable, sources)) and len(set(sources)) == len(sources)
@@ -162,8 +174,8 @@ def _is_steppable(item: Item) -> bool:
 
 def _has_next(b: Builder, iterator: Virtual) -> Value:
     if iterator.kind == "counter":
-        value, stop, step = _raws(iterator)
-        return b.select(b.compare(">", step, 0), b.compare("<", value, stop), b.compare(">", value, stop))
+        value, stop, stride = _raws(iterator)
+        return b.select(b.compare(">", stride, 0), b.compare("<", value, stop), b.compare(">", value, stop))
     if iterator.kind == "cursor":
         return b.compare("<", _raws(iterator)[0], length_of(b, *_sequence(iterator)))
     more = b.graph.true
@@ -206,7 +218,16 @@ def for_iter(b: Builder, pops: bool) -> None:
 
     if isinstance(iterator, Virtual) and _is_steppable(iterator) and _is_private(b, iterator):
         fork(b, b.negate(_has_next(b, iterator)), finish, lambda: b.stack.append(_advance(b, iterator)))
-    item = call_foreign(b, _NEXT, [b.emit("bound", to_object(b, iterator))], 0)
+    types = [] if b.losses("iterator") or not isinstance(iterator, Boxed) else b.seen_types(0)
+    if 0 < len(types) <= 3 and all(facts.symbol in STEPPED_TYPES for facts in types):
+        dispatch(
+            b,
+            0,
+            types,
+            lambda facts: facts.symbol,
+            lambda group: step(b, require_types(b, b.peek(), group), group[0].symbol, finish),
+        )
+    item = call_foreign(b, _NEXT, [b.thread, b.emit("bound", to_object(b, iterator))], 0)
     assert b.instruction.target is not None
     target = b.instruction.target
 

@@ -21,18 +21,18 @@ from wager.compiler.frontend.shapes import (
     VirtualShape,
     difference,
     including,
+    join,
     shape_of,
 )
-from wager.compiler.frontend.state import Home, Key, State
-from wager.compiler.frontend.values import NUMBER_TYPES, Boxed, Item, Number, Virtual, within
-from wager.compiler.frontend.variables import flush, link_frames, read, require_inert
+from wager.compiler.frontend.state import GLOBAL, Home, Key, State
+from wager.compiler.frontend.values import NUMBER_TYPES, RAW_TYPES, Boxed, Item, Number, Virtual, within
+from wager.compiler.frontend.variables import empty_slot, flush, link_frames, read, require_inert
 from wager.compiler.ir.graph import Block, Value
 from wager.compiler.ir.ops import OPS
 from wager.compiler.ir.types import BOOL, FLOAT, INT, Type
 
 Place = Key | int
 """A variable, or an index in the stack."""
-_RAW_TYPES = {"int": INT, "char": INT, "float": FLOAT, "either": FLOAT, "bool": BOOL}
 _IN_MEMORY, _ALWAYS, _SOMETIMES = "in memory", "always in phis", "in phis when dirty"
 _MOST_ROUNDS = 12
 
@@ -43,6 +43,8 @@ class Arrivals:
 
     shapes: dict[Place, HomeShape] = field(default_factory=dict)
     linked: int = 0
+    stored: set[Place] = field(default_factory=set)
+    """Variables that have been given up on. That is never taken back, so planning ends."""
 
     def note(self, b: Builder, state: State, first: State, first_dominates: bool) -> bool:
         """True if this path brings something new."""
@@ -81,17 +83,18 @@ def _home_shape(
 ) -> HomeShape | None:
     """None if it is as on the first path."""
     if home is None:
-        return first and HomeShape(other=True)
+        return first and HomeShape(other=True, stirred=not state.calm)
     shape = difference(home.item, first.item, dominates) if first else shape_of(home.item)
     if first and shape is None and home.dirty is first.dirty:
         return None
     if home.item is b.null and not isinstance(place, int):
         return HomeShape(other=True, partial=True)
-    if _has_memory(state, place) and not isinstance(home.item, Number):
-        return HomeShape(other=True, partial=home.item.type is not None)
+    is_object = not isinstance(home.item, Number)
+    if _has_memory(state, place) and is_object and home.dirty is b.graph.false:
+        return HomeShape(other=True, partial=home.item.type is not None, stirred=not state.calm)
     sometimes = home.dirty.constant is None
     shape = _twin(b, state, place, home.item) or shape or shape_of(home.item)
-    return HomeShape(shape, home.dirty is not b.graph.false, sometimes, sometimes)
+    return HomeShape(shape, home.dirty is not b.graph.false, sometimes, sometimes, is_object)
 
 
 class Meeting:
@@ -106,13 +109,18 @@ class Meeting:
             if not isinstance(place, int) and place[0] >= len(b.frames):
                 continue
             home = _home(b, first, place)
-            own = _home_shape(b, first, place, home, None, False) or HomeShape(other=True)
+            own = _home_shape(b, first, place, home, None, False) or HomeShape(other=True, stirred=not first.calm)
+            own = own._replace(stirred=own.stirred and not is_loop)
             if isinstance(own.item, Twin) or isinstance(later.item, Twin) or not home or own.item is None:
                 shape = (own | later).item
             else:
                 shape = including(later.item, home.item) or own.item
+            if (own | later).other and not isinstance(shape, Twin):
+                shape = join(shape, own.item)
             both = (own | later)._replace(item=shape, dirty=later.dirty or (own.dirty and not is_loop))
-            self.plan[place] = self._choose(first, place, both)
+            self.plan[place] = (_IN_MEMORY, None) if place in arrivals.stored else self._choose(first, place, both)
+            if self.plan[place][0] == _IN_MEMORY and isinstance(shape, NumberShape) and both.dirty and not both.objects:
+                arrivals.stored.add(place)
 
     def _choose(self, first: State, place: Place, brought: HomeShape) -> tuple[str, Shape]:
         b, shape = self.b, brought.item
@@ -128,7 +136,9 @@ class Meeting:
         live = b.is_live(place)
         if isinstance(shape, NumberShape) and not live:
             shape = shape._replace(box=None, shared=False)
-        if not _has_memory(first, place):
+        if isinstance(shape, VirtualShape) and brought.other and not live and not brought.stirred and _has_dummy(shape):
+            return _SOMETIMES, _without_boxes(shape)
+        if not _has_memory(first, place) or (brought.objects and not brought.stirred and place[0] != GLOBAL):
             if brought.other and not isinstance(shape, NumberShape):
                 shape = including(shape or BoxedShape(None, Type.MAYBE), b.null)
             return _SOMETIMES if brought.other and isinstance(shape, NumberShape) else _ALWAYS, shape
@@ -163,7 +173,18 @@ class Meeting:
     def _conform_variable(self, key: Key, mode: str, shape: Shape) -> None:
         b, state, reason = self.b, self.b.state, _reason(key)
         home = state.homes.get(key)
-        if isinstance(shape, NumberShape) and _has_memory(state, key):
+        if isinstance(shape, VirtualShape) and mode == _SOMETIMES:
+            if home and isinstance(home.item, Virtual):
+                self._conformed(home.item, shape, reason)
+            elif home:
+                flush(b, key)
+            return
+        if isinstance(shape, BoxedShape) and _has_memory(state, key) and not (home and home.dirty is b.graph.true):
+            item = read(b, key, checked=False)
+            if item is not b.null:
+                empty_slot(b, key)
+            state.homes[key] = Home(item, b.graph.true)
+        elif isinstance(shape, NumberShape) and _has_memory(state, key):
             if mode == _ALWAYS and not (home and isinstance(home.item, Number)):
                 unbox(b, read(b, key, checked=False), shape.kind, wide=True, reason=reason)
             require_inert(b, key, NUMBER_TYPES.get(shape.kind), reason)
@@ -191,7 +212,7 @@ class Meeting:
                 self._conformed(part, inner, reason) for part, inner in zip(item.parts, shape.parts, strict=True)
             )
             if any(new is not b.state.latest(old) for new, old in zip(parts, item.parts, strict=True)):
-                b.state.substitute(b.state.latest(item), Virtual(item.kind, parts))
+                b.state.substitute(b.state.latest(item), replace(item, parts=parts))
         return b.state.latest(item)
 
     def _count(self, state: State) -> Counter[Item]:
@@ -250,12 +271,13 @@ class Meeting:
         if isinstance(shape, BoxedShape):
             return Boxed(self._phi(shape.reference), shape.type)
         if isinstance(shape, NumberShape):
-            raw = self._phi(_RAW_TYPES[shape.kind])
+            raw = self._phi(RAW_TYPES[shape.kind])
             box = self._phi(shape.box) if shape.box else self.b.graph.null
             return Number(shape.kind, raw, box, self._phi(BOOL) if shape.kind == "either" else None, shape.shared)
         if isinstance(shape, VirtualShape):
-            assert isinstance(first, Virtual)
-            return replace(first, parts=tuple(map(self._instance, first.parts, shape.parts)))
+            kind, layout, code, count = shape.form
+            parts = first.parts if isinstance(first, Virtual) else [first] * count
+            return Virtual(kind, tuple(map(self._instance, parts, shape.parts)), layout, code)
         return first
 
     def connect(self, state: State) -> None:
@@ -265,17 +287,16 @@ class Meeting:
         for place, (mode, shape) in self.plan.items():
             home = _home(b, state, place)
             if mode == _SOMETIMES:
-                assert isinstance(shape, NumberShape)
-                if (
-                    not home
-                    or not isinstance(home.item, Number)
-                    or (home.dirty is b.graph.false and home.item.kind != shape.kind)
-                ):
-                    zero = b.const({INT: 0, FLOAT: 0.0, BOOL: False}[_RAW_TYPES[shape.kind]])
-                    home = Home(Number(shape.kind, zero, b.graph.null, b.graph.false), b.graph.false)
+                kind = shape.kind if isinstance(shape, NumberShape) else None
+                is_number = home and isinstance(home.item, Number) and home.item.kind == kind
+                if not home or (home.dirty is b.graph.false and not is_number) or home.item is b.null:
+                    home = Home(_dummy(b, shape), b.graph.false)
                 operands += [*self._operands(home.item, shape), home.dirty]
             elif mode == _ALWAYS:
                 assert home
+                if isinstance(shape, BoxedShape) and isinstance(home.item, Number) and _has_memory(state, place):
+                    assert not isinstance(place, int)
+                    empty_slot(b, place)
                 operands += self._operands(home.item, shape)
         for phi, operand in zip(self.block.phis, operands, strict=True):
             phi.args.append(operand)
@@ -300,6 +321,29 @@ class Meeting:
         return []
 
 
+def _has_dummy(shape: Shape) -> bool:
+    """Whether an object of this shape can be made from zeros and None, on a path that has none."""
+    if isinstance(shape, VirtualShape):
+        return shape.form[0] in ("tuple", "instance") and all(map(_has_dummy, shape.parts))
+    return isinstance(shape, NumberShape | BoxedShape)
+
+
+def _without_boxes(shape: Shape) -> Shape:
+    if isinstance(shape, VirtualShape):
+        return shape._replace(parts=tuple(map(_without_boxes, shape.parts)))
+    return shape._replace(box=None, shared=False) if isinstance(shape, NumberShape) else shape
+
+
+def _dummy(b: Builder, shape: Shape) -> Item:
+    if isinstance(shape, VirtualShape):
+        return Virtual(shape.form[0], tuple(_dummy(b, part) for part in shape.parts))
+    if isinstance(shape, NumberShape):
+        return Number(
+            shape.kind, b.const({INT: 0, FLOAT: 0.0, BOOL: False}[RAW_TYPES[shape.kind]]), b.graph.null, b.graph.false
+        )
+    return b.none
+
+
 def _reason(place: Place) -> str:
     return "merge" if isinstance(place, int) else f"merge:{place[1]}"
 
@@ -317,12 +361,13 @@ def merge(b: Builder, states: list[State]) -> State:
     first, *others = states
     if not others:
         return first
+    stored: set[Place] = set()
     for _ in range(_MOST_ROUNDS):
         linked = max(state.linked for state in states)
         for state in states:
             b.state = state
             link_frames(b, linked)
-        arrivals = Arrivals()
+        arrivals = Arrivals(stored=stored)
         while any([arrivals.note(b, state, first, first_dominates=False) for state in others]):
             pass
         meeting = Meeting(b, first, arrivals, is_loop=False)
@@ -335,6 +380,8 @@ def merge(b: Builder, states: list[State]) -> State:
     for state in states:
         meeting.connect(state)
         merged.safe &= state.safe
+        merged.calm &= state.calm
+        merged.versions = dict(merged.versions.items() & state.versions.items())
         merged.positions = dict(merged.positions.items() & state.positions.items())
         merged.resume = merged.resume if merged.resume is state.resume else None
     return merged
@@ -347,6 +394,10 @@ class Loop:
         self.is_stale = False
         entry = b.state
         link_frames(b, arrivals.linked)
+        for key, (item, _) in list(entry.homes.items()):
+            later = arrivals.shapes.get(key)
+            if later and not later.objects and _has_memory(entry, key) and not isinstance(item, Number):
+                flush(b, key)
         for _ in range(_MOST_ROUNDS):
             self.meeting = Meeting(b, entry, arrivals, is_loop=True)
             if not self.meeting.conform(entry):
@@ -358,6 +409,7 @@ class Loop:
         self.meeting.connect(entry)
         self.header = self.meeting.state
         self.header.resume, self.header.safe, self.header.positions = None, set(), {}
+        self.header.versions, self.header.calm = {}, True
         b.state = self.header.fork(self.header.block)
 
     def close(self) -> bool:

@@ -7,17 +7,23 @@ from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.control import unsupported
 from wager.compiler.frontend.effects import generic
 from wager.compiler.frontend.heap import store_in
-from wager.compiler.frontend.routines import DICT_SET_ITEM, WRITABLE_CELL, harmless
+from wager.compiler.frontend.routines import DICT_SET_ITEM
 from wager.compiler.frontend.state import GLOBAL, Home
-from wager.compiler.frontend.values import Boxed, Item
-from wager.compiler.frontend.variables import can_defer, global_cell, location, publish, read, write
-from wager.compiler.ir.graph import Value
+from wager.compiler.frontend.values import Boxed, Item, Virtual, within
+from wager.compiler.frontend.variables import (
+    can_defer,
+    global_cell,
+    let_go,
+    location,
+    publish,
+    read,
+    writable_cell,
+    write,
+)
 from wager.compiler.ir.types import CELLS, FIXED, MAYBE, NAMED, SOLID, Place
 from wager.cpython.bytecode import plain_call_pair
 from wager.cpython.layout import L
 from wager.snapshot.shared import SAW_SOLE
-
-_MAKE_CELL = harmless("make_cell", "o>O")
 
 
 @handles("move")
@@ -31,7 +37,7 @@ def move(b: Builder, arg: tuple[tuple[int, ...], tuple[int, ...]]) -> None:
     if stores and not any(b.feedback(len(stores) + place).flags & SAW_SOLE for place in range(len(stores))):
         b.drop_level = "shared"
     for index, defer in zip(stores, deferred, strict=True):
-        write(b, (depth, index), b.peek(), defer and not (len(set(stores)) < len(stores) and not all(deferred)))
+        write(b, (depth, index), b.peek(), defer and len(set(stores)) == len(stores))
         b.stack.pop()
     for index in loads:
         item = read(b, (depth, index), checked=False)
@@ -106,7 +112,7 @@ def store_global(b: Builder, index: int) -> None:
     key = GLOBAL, name
     if not _shares_globals(b):
         publish(b, name)
-        cell, place = b.call(WRITABLE_CELL, b.frame.globals, b.name_object(name)), Place(0, 8, f"{NAMED}:{name}")
+        cell, place = writable_cell(b, b.frame.globals, name), Place(0, 8, f"{NAMED}:{name}")
         b.emit("guard_bound", b.emit("load_ref", cell, imm=place, result=MAYBE), bet="global")
         store_in(b, cell, place, 0)
     elif can_defer(b, key, b.peek()):
@@ -121,30 +127,48 @@ def store_global(b: Builder, index: int) -> None:
 @handles("make_cell")
 def make_cell(b: Builder, index: int) -> None:
     key = b.frame.depth, index
-    cell = b.emit("call", to_object(b, read(b, key, checked=False)), imm=_MAKE_CELL, result=SOLID)
-    write(b, key, Boxed(cell), deferred=key[0] >= b.state.linked)
+    write(b, key, Virtual("cell", (read(b, key, checked=False),)), deferred=False)
 
 
 @handles("copy_free_vars")
 def copy_free_vars(b: Builder, count: int) -> None:
     frame = b.frame
-    closure = b.load_ref(to_object(b, b.stack[frame.base - 1]), L.function_closure.offset, FIXED, SOLID)
+    function = b.stack[frame.base - 1]
+    closure = (
+        function.parts[2]
+        if isinstance(function, Virtual)
+        else b.borrow(to_object(b, function), L.function_closure.offset, FIXED, SOLID)
+    )
     first = len(frame.bytecode.code.slots) - count
     for index in range(count):
-        b.state.homes[frame.depth, first + index] = Home(tuple_item(b, closure, index), b.graph.true)
-
-
-def _cell(b: Builder, index: int) -> Value:
-    return to_object(b, read(b, (b.frame.depth, index)))
+        cell = closure.parts[index] if isinstance(closure, Virtual) else tuple_item(b, to_object(b, closure), index)
+        b.state.homes[frame.depth, first + index] = Home(cell, b.graph.true)
 
 
 @handles("load_deref")
 def load_deref(b: Builder, index: int) -> None:
-    found = b.borrow(_cell(b, index), L.cell_value.offset, CELLS, MAYBE)
-    b.stack.append(Boxed(b.emit("guard_bound", found.value, bet="unbound")))
+    cell = read(b, (b.frame.depth, index))
+    found = (
+        cell.parts[0] if isinstance(cell, Virtual) else b.borrow(to_object(b, cell), L.cell_value.offset, CELLS, MAYBE)
+    )
+    if found is b.null:
+        b.leave("unbound")
+    is_unsure = isinstance(found, Boxed) and found.value.type is MAYBE
+    b.stack.append(Boxed(b.emit("guard_bound", to_object(b, found), bet="unbound")) if is_unsure else found)
 
 
 @handles("store_deref")
 def store_deref(b: Builder, index: int) -> None:
-    store_in(b, _cell(b, index), Place(L.cell_value.offset, 8, CELLS), 0, may_be_empty=True)
+    cell = read(b, (b.frame.depth, index))
+    if isinstance(cell, Virtual) and cell not in within(b.peek()):
+        b.state.substitute(cell, Virtual("cell", (b.stack.pop(),)))
+        let_go(b, cell.parts[0])
+        return
+    address, place = to_object(b, cell), Place(L.cell_value.offset, 8, CELLS)
+    if b.losses("unbound") or not (
+        b.is_loop or index >= len(b.frame.bytecode.code.slots) - b.frame.bytecode.code.free_count
+    ):
+        b.dying.append(b.emit("swap", address, to_object(b, b.peek()), imm=place))
+    else:
+        store_in(b, address, place, 0, may_be_empty=True)
     b.stack.pop()

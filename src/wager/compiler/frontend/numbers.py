@@ -6,8 +6,9 @@ from wager.compiler.frontend import text
 from wager.compiler.frontend.boxing import EXACT_IN_DOUBLE, as_either, exact_float, expected_kind, number_at
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.effects import complete, generic
+from wager.compiler.frontend.inert import operate_quietly
 from wager.compiler.frontend.routines import foreign, pure
-from wager.compiler.frontend.values import Boxed, Number
+from wager.compiler.frontend.values import Boxed, Item, Number
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.ops import WIDE
 from wager.compiler.ir.types import INT_MIN
@@ -56,10 +57,27 @@ def float_to_int(b: Builder, raw: Value) -> Value:
     return b.emit("to_int", raw)
 
 
+def _may_be_fixed(b: Builder) -> bool:
+    """Whether the last operand came from a global, an attribute or a parameter, and not from a variable of a loop."""
+    instructions = b.frame.bytecode.instructions
+    source = instructions[instructions.index(b.instruction) - 1]
+    index = (
+        source.arg
+        if source.op == "load_local"
+        else source.arg[1][-1]
+        if source.op == "move" and source.arg[1]
+        else None
+    )
+    if index is None:
+        return source.op in ("load_global", "load_name", "load_attr", "load_deref")
+    stores = [each for each in instructions if each.op == "move" and index in each.arg[0]]
+    return all(instructions[instructions.index(store) - 1].op == "load_const" for store in stores)
+
+
 def steady(b: Builder, raw: Value, depth: int) -> Value:
     """Bet that an int that has never varied is a constant."""
     value = b.feedback(depth).value
-    if raw.constant is not None or value is None or b.losses("value"):
+    if raw.constant is not None or value is None or b.losses("value") or not _may_be_fixed(b):
         return raw
     b.guard(b.compare("==", raw, value), "value")
     return b.const(value)
@@ -198,7 +216,7 @@ def binary(b: Builder, arg: tuple[str, bool]) -> None:
     result = operands and operate(b, operator, *operands)
     if result:
         complete(b, 2, result)
-    elif not (operator == "+" and text.concatenate(b)):
+    elif not (operator == "+" and text.concatenate(b)) and not operate_quietly(b, _GENERIC[arg].name, b.none.value):
         generic(b, _GENERIC[arg], [b.peek(1), b.peek(0), *([b.none] if operator == "**" else [])], 2)
 
 
@@ -235,7 +253,10 @@ def compare(b: Builder, arg: tuple[str, bool]) -> None:
     if truth:
         complete(b, 2, b.boolean(truth))
         return
-    args = [b.peek(1), b.peek(0), b.const(COMPARISONS.index(relation))]
+    number = b.const(COMPARISONS.index(relation))
+    if operate_quietly(b, _COMPARE.name, number):
+        return
+    args: list[Item | Value] = [b.peek(1), b.peek(0), number]
     if to_bool:
         generic(b, _COMPARE_TO_BOOL, args, 2, lambda status: b.boolean(b.compare("!=", status, 0)))
     else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from wager.compiler.frontend.routines import COUNTED, MAKERS
+from wager.compiler.frontend.sequels import CONSUME, DISCARD, Sequel
 from wager.compiler.frontend.state import Frame
 from wager.compiler.frontend.values import Boxed, Item, Number, Virtual
 from wager.compiler.ir.graph import Resume, Step, Value
@@ -13,10 +14,12 @@ if TYPE_CHECKING:
     from wager.compiler.frontend.builder import Builder
 
 Operand = tuple[str, int]
+_GIVEN = ("given", 0)
 
 
-def capture(b: Builder, raising: bool = False) -> Resume:
-    return _Capture(b).run(raising)
+def capture(b: Builder, raising: bool = False, calling: Sequel | None = None) -> Resume:
+    """With `calling`, for a subroutine that exits while the current instruction is waiting for it."""
+    return _Capture(b).run(raising, calling)
 
 
 class _Capture:
@@ -24,25 +27,29 @@ class _Capture:
         self.b, self.resume = b, Resume()
         self.steps = self.resume.rebuild
         self.step_count = 0
+        self.indexes: dict[Value, int] = {}
         self.made: dict[Item, Operand] = {}
         self.temporaries: list[Operand] = []
         self.shared: list[tuple[Number, Operand]] = []
+        self.addresses: list[Value | Operand] = []
 
-    def run(self, raising: bool) -> Resume:
+    def run(self, raising: bool, calling: Sequel | None) -> Resume:
         b, state = self.b, self.b.state
-        makes_objects = any(isinstance(item, Virtual) for item in state.items())
-        error = self.step("set_error_aside") if raising and makes_objects else None
+        makes_objects = raising and any(isinstance(item, Virtual) for item in state.items())
+        error = self.step("set_error_aside") if makes_objects else None
+        held = []
         for frame, inner in zip(b.frames, [*b.frames[1:], None], strict=True):
+            address: Value | Operand = frame.address
             if frame.depth >= state.linked:
-                self.step("push_frame", b.thread, self.object(state.stack[frame.base - 1]), b.code_object(frame))
-            if inner or raising or b.dying or b.at_loop_header:
-                self.step("set_offset", frame.address, frame.instruction.position)
-            self.fill(frame, inner.base - 1 - inner.constructs if inner else len(state.stack))
-        instances = {
-            frame.depth: self.step("retain", self.object(state.stack[frame.base - 2]))
-            for frame in b.frames
-            if frame.constructs
-        }
+                function = self.object(state.stack[frame.base - 1])
+                address = self.step("push_frame", b.thread, function, b.code_object(frame), frame.sequel.extra_depth)
+            self.addresses.append(address)
+            if inner or raising or calling or b.dying or b.at_loop_header:
+                self.step("set_offset", address, frame.instruction.position)
+            sequel = inner.sequel if inner else calling or Sequel()
+            end = (inner.base - 1 if inner else len(state.stack)) - sequel.held
+            self.fill(frame, end)
+            held.append([self.step("retain", self.object(item)) for item in state.stack[end : end + sequel.held]])
         self.store_numbers()
         if error:
             self.step("restore_error", error)
@@ -50,17 +57,24 @@ class _Capture:
             self.step("release", temporary)
         self.resume.dying = [self.operand(value)[1] for value in b.dying]
         self.steps = self.resume.finish
-        top = b.frame
-        if raising:
-            status = self.step("raise_in", b.thread, top.address)
+        if calling:
+            status = self.deliver(b.frame, calling, _GIVEN, held[-1])
+        elif raising:
+            status = self.step("raise_in", b.thread, self.addresses[-1])
         else:
-            status = self.step("resume_at", b.thread, top.address, top.offset, ("polled", 0))
-        for outer, inner in zip(reversed(b.frames[:-1]), reversed(b.frames), strict=False):
-            result = self.step("finish_frame", b.thread, inner.address, status)
-            if inner.constructs:
-                result = self.step("constructed", result, instances[inner.depth])
-            status = self.step("deliver", b.thread, outer.address, outer.instruction.next, result)
+            status = self.step("resume_at", b.thread, self.addresses[-1], b.frame.offset, _GIVEN)
+        for frame in reversed(b.frames[0 if b.is_frameless else 1 :]):
+            stub = "finish_as_generator" if frame.sequel.kind == CONSUME else "finish_frame"
+            result = self.step(stub, b.thread, self.addresses[frame.depth], status, frame.sequel.extra_depth)
+            if frame.depth:
+                status = self.deliver(b.frames[frame.depth - 1], frame.sequel, result, held[frame.depth - 1])
         return self.resume
+
+    def deliver(self, frame: Frame, sequel: Sequel, result: Operand, held: list[Operand]) -> Operand:
+        if not sequel.is_trivial:
+            result = self.step("conclude_call", result, sequel.word, *held, *[0] * (3 - len(held)))
+        offset = frame.instruction.start if sequel.repeats else frame.instruction.next
+        return self.step("deliver", self.b.thread, self.addresses[frame.depth], offset, result, sequel.kind != DISCARD)
 
     def store_numbers(self) -> None:
         """These come last, and only once all have boxes, since each frees what the variable held."""
@@ -73,20 +87,20 @@ class _Capture:
                 stores.append((key, self.owned("retain", box) if is_borrowed else box, dirty))
         for (depth, name), box, dirty in stores:
             if isinstance(name, int):
-                self.step("set_local", b.frames[depth].address, name, box, dirty)
+                self.step("set_local", self.addresses[depth], name, box, dirty)
             else:
                 self.step("set_global", b.frames[0].globals, b.name_object(name), box, dirty)
 
     def fill(self, frame: Frame, stack_end: int) -> None:
-        b, state = self.b, self.b.state
+        b, state, address = self.b, self.b.state, self.addresses[frame.depth]
         for (depth, index), (item, dirty) in state.homes.items():
-            if depth == frame.depth and dirty is b.graph.true and not isinstance(item, Number):
+            if depth == frame.depth and dirty is not b.graph.false and not isinstance(item, Number):
                 assert isinstance(index, int)
-                self.step("set_local", frame.address, index, self.object(item), dirty)
+                self.step("set_local", address, index, self.object(item), dirty)
         if frame.depth == 0 and state.kept < b.kept_on_entry:
-            self.step("trim_stack", frame.address, state.kept)
+            self.step("trim_stack", address, state.kept)
         for item in state.stack[max(frame.base, state.kept) : stack_end]:
-            self.step("push", frame.address, self.object(item))
+            self.step("push", address, self.object(item))
 
     def object(self, item: Item, keeps_identity: bool = True) -> Operand:
         if isinstance(item, Boxed):
@@ -94,13 +108,7 @@ class _Capture:
         if item in self.made:
             return self.made[item]
         if isinstance(item, Virtual):
-            maker = MAKERS[item.kind]
-            letters = maker.parameters[item.kind in COUNTED :]
-            parts = [
-                part.raw if letter == "i" and isinstance(part, Number) else self.object(part)
-                for letter, part in zip(letters, item.parts, strict=False)
-            ]
-            made = self.owned(maker.name, *([len(parts)] if item.kind in COUNTED else []), *parts)
+            made = self.virtual(item)
         elif item.kind in ("bool", "char"):
             made = self.owned(f"box_{item.kind}", item.raw)
         elif not keeps_identity and item.box.constant is None and item.box.op.name != "symbol":
@@ -120,6 +128,20 @@ class _Capture:
         self.made[item] = made
         return made
 
+    def virtual(self, item: Virtual) -> Operand:
+        if item.kind == "instance":
+            kind, *values = map(self.object, item.parts)
+            made = self.owned("new_instance_if_class", kind)
+            for field, value in zip(item.fields, values, strict=True):
+                self.step("fill_instance", made, field.is_slot, field.place, value)
+            return made
+        maker = MAKERS[item.kind]
+        parts = [
+            part.raw if letter == "i" and isinstance(part, Number) else self.object(part)
+            for letter, part in zip(maker.parameters[item.kind in COUNTED :], item.parts, strict=False)
+        ]
+        return self.owned(maker.name, *([len(parts)] if item.kind in COUNTED else []), *parts)
+
     def number(self, item: Number, box: Operand) -> Operand:
         if item.is_int:
             return self.owned("box_either", item.raw, self.b.emit("to_int", item.raw), item.is_int, box)
@@ -136,9 +158,10 @@ class _Capture:
 
     def operand(self, source: Value | Operand | int) -> Operand:
         if isinstance(source, int):
-            return "word", source
+            return "word", int(source)
         if isinstance(source, tuple):
             return source
-        if source not in self.resume.args:
+        if source not in self.indexes:
+            self.indexes[source] = len(self.resume.args)
             self.resume.args.append(source)
-        return "arg", self.resume.args.index(source)
+        return "arg", self.indexes[source]

@@ -18,12 +18,15 @@ def pure(name: str, signature: str, *reads: str) -> Routine:
 
 SETTLE = harmless("settle", "i>i", "settled")
 AFTER_CALL = foreign("after_call", "is>M")
-PUSH_FRAME = harmless("push_frame", "ioo>i", THREAD, SLOTS + "+")
+PUSH_FRAME = harmless("push_frame", "iooi>i", THREAD, SLOTS + "+")
 GLOBAL_CELL = pure("global_cell", "iio>i", KEYS)
 WRITABLE_CELL = pure("writable_cell", "io>i", KEYS)
+PREPARE_DICT = pure("prepare_dict", "oi>i", KEYS)
 ADOPT = harmless("adopt", "ioio>M")
 BOX_EITHER = harmless("box_either", "iiio>O")
 DICT_SET_ITEM = foreign("PyDict_SetItem", "ooo>j")
+GET_ITEM, SET_ITEM = foreign("PyObject_GetItem", "oo>M"), foreign("PyObject_SetItem", "ooo>j")
+QUIET, QUIET_CALL = harmless("quietly", "iooo>M"), harmless("call_quietly", "o*>M")
 NEW_TUPLE = harmless("new_tuple", "*>O")
 
 MAKERS = {
@@ -31,11 +34,17 @@ MAKERS = {
     "range": harmless("make_range", "ooo>O"),
     "slice": harmless("make_slice", "ooo>O"),
     "method": harmless("make_method", "oo>O"),
+    "builtin": harmless("make_method", "oo>O"),
+    "function": harmless("make_function", "oio>O"),
+    "cell": harmless("make_cell", "o>O"),
+    "dict": harmless("make_dict", ">O"),
+    "super": harmless("make_super", "oo>O"),
+    "generator": harmless("make_generator", "iooooo>O"),
     "counter": harmless("make_counter", "iii>O"),
     "cursor": harmless("make_cursor", "oi>O"),
     "enumerate": harmless("make_enumerate", "oi>O"),
     "zip": harmless("make_zip", "iooo>O"),
 }
 """For each kind of virtual object, the stub that makes it real. It is given a count first if the parts can vary."""
-COUNTED = {"tuple": 5, "zip": 3}
+COUNTED = {"tuple": 5, "zip": 3, "generator": 5}
 """The most parts that each of those can have."""

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from wager.compiler.frontend import mappings, text
+from wager.compiler.frontend import text
 from wager.compiler.frontend.boxing import (
-    as_type,
-    constant,
     expected_kind,
-    expected_type,
+    known_parts,
     number_at,
     to_object,
     tuple_item,
@@ -16,11 +14,13 @@ from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.effects import call_foreign, complete, generic, resume_after_foreign
 from wager.compiler.frontend.heap import store_in
 from wager.compiler.frontend.numbers import as_int
-from wager.compiler.frontend.routines import COUNTED, NEW_TUPLE, foreign, harmless
+from wager.compiler.frontend.receivers import as_container, container_kind
+from wager.compiler.frontend.routines import COUNTED, GET_ITEM, NEW_TUPLE, SET_ITEM, foreign, harmless
 from wager.compiler.frontend.values import (
     BYTEARRAY_TYPE,
     BYTES_TYPE,
     DICT_TYPE,
+    FROZENSET_TYPE,
     LIST_TYPE,
     SET_TYPE,
     STR_TYPE,
@@ -41,13 +41,15 @@ SIZED = {
     STR_TYPE: (L.str_length, FIXED),
     DICT_TYPE: (L.dict_size, KEYS),
     SET_TYPE: (L.set_size, KEYS),
+    FROZENSET_TYPE: (L.set_size, FIXED),
+    "deque": (L.size, SHAPE),
+    "array": (L.size, SHAPE),
 }
 INDEXED = (LIST_TYPE, TUPLE_TYPE, STR_TYPE, BYTES_TYPE, BYTEARRAY_TYPE)
 _BYTES = "bytes"
 
-_NEW_LIST = harmless("new_list", "*>O")
+NEW_LIST = harmless("new_list", "*>O")
 _APPEND = harmless("list_append", "os>i", SHAPE)
-_GET_ITEM, _SET_ITEM = foreign("PyObject_GetItem", "oo>M"), foreign("PyObject_SetItem", "ooo>j")
 _DELETE_ITEM, _UNPACK = foreign("PyObject_DelItem", "oo>j"), foreign("unpack", "oii>M")
 
 
@@ -55,8 +57,8 @@ def length_of(b: Builder, container: Value, kind: str) -> Value:
     return b.load(container, *SIZED[kind], op="length")
 
 
-def readable(b: Builder, item: Item, kind: str) -> Value:
-    sequence = as_type(b, item, kind)
+def readable(b: Builder, depth: int, kind: str) -> Value:
+    sequence = as_container(b, depth, kind)
     return text.as_ascii(b, sequence) if kind == STR_TYPE else sequence
 
 
@@ -80,46 +82,38 @@ def item_at(b: Builder, sequence: Value, kind: str, index: Value) -> Item:
     return b.borrow(address, place.offset, place.region)
 
 
-def _checked_index(b: Builder, sequence: Value, kind: str) -> Value:
+def checked_index(b: Builder, sequence: Value, kind: str) -> Value:
     index, length = as_int(b, number_at(b, 0)), length_of(b, sequence, kind)
     if (index.constant or 0) < 0 or (index.constant is None and (b.losses("index") or not b.is_natural(0))):
         index = b.select(b.compare("<", index, 0), b.emit("add", index, length), index)
     return b.emit("guard_index", index, length, bet="index")
 
 
-def _can_index(b: Builder) -> bool:
+def can_index(b: Builder) -> bool:
     return expected_kind(b, 0) in ("int", "bool", "either") and b.losses("index") < 2 and not b.losses("range")
-
-
-def known_parts(b: Builder, item: Item) -> list[Item] | None:
-    if isinstance(item, Virtual) and item.kind == "tuple":
-        return list(item.parts)
-    if isinstance(item, Boxed) and item.constant and item.type == TUPLE_TYPE and item.constant.value is not None:
-        return [constant(b, part) for part in item.constant.value]
-    return None
 
 
 @handles("get_item")
 def get_item(b: Builder, arg: None) -> None:
-    kind = expected_type(b, 1)
-    if kind in INDEXED and _can_index(b) and not b.losses("shape"):
+    kind = container_kind(b, 1, "__getitem__")
+    if kind in INDEXED and can_index(b) and not b.losses("shape"):
         parts, index = known_parts(b, b.peek(1)), number_at(b, 0).raw.constant
         if parts and type(index) is int and -len(parts) <= index < len(parts):
             complete(b, 2, parts[index])
         else:
-            sequence = readable(b, b.peek(1), kind)
-            complete(b, 2, item_at(b, sequence, kind, _checked_index(b, sequence, kind)))
-    elif not mappings.get_item(b):
-        generic(b, _GET_ITEM, [b.peek(1), b.peek(0)], 2)
+            sequence = readable(b, 1, kind)
+            complete(b, 2, item_at(b, sequence, kind, checked_index(b, sequence, kind)))
+    else:
+        generic(b, GET_ITEM, [b.peek(1), b.peek(0)], 2)
 
 
 @handles("set_item")
 def set_item(b: Builder, arg: None) -> None:
-    kind = expected_type(b, 1)
-    if _can_index(b) and (kind == LIST_TYPE or (kind == BYTEARRAY_TYPE and expected_kind(b, 2) in ("int", "bool"))):
+    kind = container_kind(b, 1, "__setitem__")
+    if can_index(b) and (kind == LIST_TYPE or (kind == BYTEARRAY_TYPE and expected_kind(b, 2) in ("int", "bool"))):
         assert kind
-        sequence = as_type(b, b.peek(1), kind)
-        address, place = _element(b, sequence, kind, _checked_index(b, sequence, kind))
+        sequence = as_container(b, 1, kind)
+        address, place = _element(b, sequence, kind, checked_index(b, sequence, kind))
         if kind == LIST_TYPE:
             store_in(b, address, place, 2)
         else:
@@ -128,30 +122,13 @@ def set_item(b: Builder, arg: None) -> None:
             b.emit("store", address, byte, imm=place)
         complete(b, 2)
         b.stack.pop()
-    elif not mappings.set_item(b):
-        generic(b, _SET_ITEM, [b.peek(1), b.peek(0), b.peek(2)], 3)
+    else:
+        generic(b, SET_ITEM, [b.peek(1), b.peek(0), b.peek(2)], 3)
 
 
 @handles("delete_item")
 def delete_item(b: Builder, arg: None) -> None:
     generic(b, _DELETE_ITEM, [b.peek(1), b.peek(0)], 2)
-
-
-@handles("build_slice")
-def build_slice(b: Builder, count: int) -> None:
-    b.stack[-count:] = [Virtual("slice", (*b.stack[-count:], *[b.none] * (3 - count)))]
-
-
-@handles("get_slice")
-def get_slice(b: Builder, arg: None) -> None:
-    build_slice(b, 2)
-    generic(b, _GET_ITEM, [b.peek(1), b.peek(0)], 2)
-
-
-@handles("set_slice")
-def set_slice(b: Builder, arg: None) -> None:
-    build_slice(b, 2)
-    generic(b, _SET_ITEM, [b.peek(1), b.peek(0), b.peek(2)], 3)
 
 
 def take_objects(b: Builder, count: int) -> list[Value]:
@@ -171,14 +148,13 @@ def build_tuple(b: Builder, count: int) -> None:
 
 @handles("build_list")
 def build_list(b: Builder, count: int) -> None:
-    b.stack.append(Boxed(b.emit("call", *take_objects(b, count), imm=_NEW_LIST, result=SOLID), LIST_TYPE))
+    b.stack.append(Boxed(b.emit("call", *take_objects(b, count), imm=NEW_LIST, result=SOLID), LIST_TYPE))
 
 
 def append_top(b: Builder, target: Value) -> None:
     """Append the top of the stack, which the caller then pops without letting go of it."""
     appended = b.call(_APPEND, target, to_object(b, b.peek()))
-    b.guard(b.compare("!=", appended, 0), "memory")
-    b.state.resume = None
+    b.require_memory(appended)
 
 
 @handles("list_append")
@@ -189,12 +165,12 @@ def list_append(b: Builder, depth: int) -> None:
 
 @handles("unpack_sequence")
 def unpack_sequence(b: Builder, count: int) -> None:
-    kind, parts = expected_type(b, 0), known_parts(b, b.peek())
+    kind, parts = container_kind(b, 0, "__iter__"), known_parts(b, b.peek())
     if parts is None or len(parts) != count:
         if kind not in (LIST_TYPE, TUPLE_TYPE) or b.losses("shape"):
             _unpack_anything(b, count, -1)
             return
-        sequence = as_type(b, b.peek(), kind)
+        sequence = as_container(b, 0, kind)
         sequence = b.checked(sequence, b.compare("==", length_of(b, sequence, kind), count), "shape")
         items = b.emit("assume_after", b.load(sequence, L.list_items, SHAPE), sequence) if kind == LIST_TYPE else None
         parts = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from wager.compiler.frontend.values import Boxed, Item, Virtual, object_root
+from wager.compiler.frontend.values import Boxed, Form, Item, Virtual, object_root
 from wager.compiler.ir.types import MAYBE, OBJECT, Type
 
 
@@ -20,7 +20,7 @@ class BoxedShape(NamedTuple):
 
 
 class VirtualShape(NamedTuple):
-    kind: str
+    form: Form
     parts: tuple[Shape, ...]
 
 
@@ -44,19 +44,18 @@ class HomeShape(NamedTuple):
     """Some path does not bring a number."""
     partial: bool = False
     """Some path is known not to, or may leave the variable unbound."""
+    objects: bool = False
+    """Some path brings something other than a number that is not in memory."""
+    stirred: bool = False
+    """Some path has it in memory, after running foreign code."""
 
     def __or__(self, other: HomeShape) -> HomeShape:
-        return HomeShape(
-            join(self.item, other.item),
-            self.dirty or other.dirty,
-            self.other or other.other,
-            self.partial or other.partial,
-        )
+        return HomeShape(join(self.item, other.item), *map(bool.__or__, self[1:], other[1:]))
 
 
 def shape_of(item: Item) -> Shape:
     if isinstance(item, Virtual):
-        return VirtualShape(item.kind, tuple(map(shape_of, item.parts)))
+        return VirtualShape(item.form, tuple(map(shape_of, item.parts)))
     if isinstance(item, Boxed):
         return BoxedShape(item.type, item.value.type)
     has_box = item.box.constant is None and item.kind not in ("bool", "char")
@@ -69,24 +68,16 @@ def difference(item: Item, first: Item, first_dominates: bool) -> Shape:
         first_dominates and object_root(first) is not None and object_root(first) is object_root(item)
     ):
         return None
-    if (
-        isinstance(item, Virtual)
-        and isinstance(first, Virtual)
-        and (item.kind, len(item.parts)) == (first.kind, len(first.parts))
-    ):
+    if isinstance(item, Virtual) and isinstance(first, Virtual) and item.form == first.form:
         parts = zip(item.parts, first.parts, strict=True)
-        return VirtualShape(item.kind, tuple(difference(part, other, first_dominates) for part, other in parts))
+        return VirtualShape(item.form, tuple(difference(part, other, first_dominates) for part, other in parts))
     return shape_of(item)
 
 
 def including(shape: Shape, first: Item) -> Shape:
     """Widen a difference, so that it covers the first path's item too."""
-    if (
-        isinstance(shape, VirtualShape)
-        and isinstance(first, Virtual)
-        and (shape.kind, len(shape.parts)) == (first.kind, len(first.parts))
-    ):
-        return VirtualShape(shape.kind, tuple(map(including, shape.parts, first.parts)))
+    if isinstance(shape, VirtualShape) and isinstance(first, Virtual) and shape.form == first.form:
+        return VirtualShape(shape.form, tuple(map(including, shape.parts, first.parts)))
     return shape and join(shape, shape_of(first))
 
 
@@ -100,15 +91,11 @@ def join(left: Shape, right: Shape) -> Shape:
             return NumberShape(
                 left.kind if len(kinds) == 1 else "either", box, len(kinds) == 1 and (left.shared or right.shared)
             )
-    if (
-        isinstance(left, VirtualShape)
-        and isinstance(right, VirtualShape)
-        and (left.kind, len(left.parts)) == (right.kind, len(right.parts))
-    ):
+    if isinstance(left, VirtualShape) and isinstance(right, VirtualShape) and left.form == right.form:
         parts = tuple(map(join, left.parts, right.parts))
         # An iterator's parts say how it is stepped, so they may not lose their types.
-        if left.kind in ("tuple", "slice", "method") or all(map(_keeps_type, parts, left.parts)):
-            return VirtualShape(left.kind, parts)
+        if left.form[0] in ("tuple", "slice", "instance", "cell") or all(map(_keeps_type, parts, left.parts)):
+            return VirtualShape(left.form, parts)
     first, second = _as_boxed(left), _as_boxed(right)
     references = {first.reference, second.reference}
     reference = MAYBE if MAYBE in references else first.reference if len(references) == 1 else OBJECT

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from wager.compiler.frontend.sequels import Sequel
 from wager.compiler.frontend.values import Item, Virtual, within
 from wager.compiler.ir.graph import Block, Resume, Value
-from wager.cpython import flow
-from wager.cpython.bytecode import Instruction
+from wager.cpython.bytecode import ENDS_FLOW, Instruction
+from wager.cpython.flow import Flow, first_statement, live_locals
 from wager.cpython.layout import L
 from wager.snapshot.request import Code
 
@@ -20,7 +21,7 @@ Key = tuple[int, int | str]
 
 
 class Home(NamedTuple):
-    """A variable. While `dirty` is true, memory holds nothing or a stale inert object, and the item is the truth.
+    """A variable. While `dirty` is true, memory holds nothing, or under a number perhaps a stale inert object.
 
     If `dirty` is not a constant, the item means nothing when it is false. A variable without a home is in memory.
     """
@@ -36,15 +37,42 @@ class Bytecode:
         self.index, self.code = index, code
         self.instructions = [Instruction(*fields) for fields in code.instructions]
         self.at = {instruction.start: instruction for instruction in self.instructions}
-        self.loops = flow.loops(self.instructions)
         self.frame_length = L.frame_slots.offset + 8 * (len(code.slots) + code.stack_size)
+        self.start = first_statement(self.instructions)
+        self.calls = code.sites[self.start].count if self.start in code.sites else 0
+
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow(self.instructions, self.code.handlers)
 
     @cached_property
     def live(self) -> dict[int, int]:
-        return flow.live_locals(self.instructions, self.code.handlers)
+        return live_locals(self.instructions, self.code.handlers)
 
-    def is_protected(self, offset: int) -> bool:
-        return any(start <= offset < end for start, end, _ in self.code.handlers)
+    @cached_property
+    def seen(self) -> list[Instruction]:
+        """The instructions that the log has seen run."""
+        seen, runs = [], True
+        for instruction in self.instructions:
+            site = self.code.sites.get(instruction.start)
+            runs = bool(site.count) if site else runs
+            seen += [instruction] * runs
+            runs &= instruction.op not in ENDS_FLOW
+        return seen
+
+    @property
+    def seen_size(self) -> int:
+        return len(self.seen)
+
+    @cached_property
+    def uses_globals(self) -> bool:
+        return any("global" in instruction.op or instruction.op == "make_function" for instruction in self.instructions)
+
+    def runs(self, op: str) -> bool:
+        return any(instruction.op == op for instruction in self.seen)
+
+    def handler(self, offset: int) -> tuple[int, int] | None:
+        return next((entry[2:] for entry in self.code.handlers if entry[0] <= offset < entry[1]), None)
 
 
 @dataclass
@@ -63,9 +91,9 @@ class Frame:
     """Where its stack starts. An inlined frame's function lies just under that."""
     room: int = 0
     """Bytes of the frame stack in use, up to the end of this frame."""
-    constructs: bool = False
-    """It is an `__init__`, and the new instance lies under its function."""
+    sequel: Sequel = field(default_factory=Sequel)
     returns: list[State] = field(default_factory=list)
+    raised: list[State] = field(default_factory=list)
     path: tuple[tuple[int, int], ...] = ()
 
 
@@ -85,18 +113,16 @@ class State:
     positions: dict[int, int] = field(default_factory=dict)
     """What each real frame is known to show as its position."""
     replaced: dict[Item, Item] = field(default_factory=dict)
+    versions: dict[Value, tuple[Value, frozenset[str]]] = field(default_factory=dict)
+    """Objects whose types have been checked since foreign code last ran: each as checked, and the types."""
+    calm: bool = True
+    """No foreign code has run since the start of the function or of the loop's turn."""
 
     def fork(self, block: Block) -> State:
-        return State(
-            block,
-            dict(self.homes),
-            list(self.stack),
-            self.linked,
-            self.kept,
-            self.resume,
-            set(self.safe),
-            dict(self.positions),
-        )
+        copies = {
+            name: getattr(self, name).copy() for name in ("homes", "stack", "safe", "positions", "replaced", "versions")
+        }
+        return replace(self, block=block, **copies)
 
     def items(self) -> Iterator[Item]:
         for home in self.homes.values():
@@ -118,7 +144,7 @@ class State:
             if isinstance(item, Virtual):
                 parts = tuple(map(updated, item.parts))
                 if any(a is not b for a, b in zip(parts, item.parts, strict=True)):
-                    self.replaced[item] = Virtual(item.kind, parts)
+                    self.replaced[item] = replace(item, parts=parts)
                     return self.replaced[item]
             return item
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.rules import INERT_TYPES
-from wager.compiler.ir.types import MAYBE
+from wager.compiler.ir.types import BOOL, FLOAT, INT, MAYBE
 from wager.snapshot.request import Callee, Constant
 
 INT_TYPE, FLOAT_TYPE, BOOL_TYPE, STR_TYPE, NONE_TYPE = INERT_TYPES
@@ -15,6 +16,9 @@ LIST_TYPE, TUPLE_TYPE, DICT_TYPE, SET_TYPE = "PyList_Type", "PyTuple_Type", "PyD
 BYTES_TYPE, BYTEARRAY_TYPE, RANGE_TYPE, SLICE_TYPE = "PyBytes_Type", "PyByteArray_Type", "PyRange_Type", "PySlice_Type"
 FUNCTION_TYPE, METHOD_TYPE, MODULE_TYPE, TYPE_TYPE = "PyFunction_Type", "PyMethod_Type", "PyModule_Type", "PyType_Type"
 
+FROZENSET_TYPE = "PyFrozenSet_Type"
+
+RAW_TYPES = {"int": INT, "char": INT, "float": FLOAT, "either": FLOAT, "bool": BOOL}
 NUMBER_TYPES = {"int": INT_TYPE, "float": FLOAT_TYPE, "bool": BOOL_TYPE, "char": STR_TYPE}
 _VIRTUAL_TYPES = {
     "tuple": TUPLE_TYPE,
@@ -23,6 +27,9 @@ _VIRTUAL_TYPES = {
     "method": METHOD_TYPE,
     "enumerate": "PyEnum_Type",
     "zip": "PyZip_Type",
+    "function": FUNCTION_TYPE,
+    "dict": DICT_TYPE,
+    "builtin": "PyCFunction_Type",
 }
 
 
@@ -34,8 +41,8 @@ class Boxed:
     type: str | None = None
     """Its built-in type. Other types can change, so they are never remembered."""
     constant: Constant | None = None
-    callee: Callee | None = None
-    """What calling it is expected to do."""
+    callees: tuple[Callee, ...] = ()
+    """What the class that it came from says it is."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,18 +67,44 @@ class Number:
         return self.box.type is MAYBE and self.kind not in ("bool", "char")
 
 
+class Field(NamedTuple):
+    name: str
+    is_slot: bool
+    place: int
+
+
+class Layout(NamedTuple):
+    """A virtual instance's parts are its class, then the values of these fields."""
+
+    version: str
+    fields: tuple[Field, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Virtual:
-    """An object that has not been allocated: a tuple, range, slice, bound method or iterator."""
+    """An object that has not been allocated. To change one is to put another in its place."""
 
     kind: str
     parts: tuple[Item, ...]
+    layout: Layout | None = None
+    code: int | None = None
+    """For a generator that has not started, whose parts are its function and parameters."""
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return self.layout.fields if self.layout else ()
+
+    @property
+    def form(self) -> Form:
+        """Equal for virtual objects that differ only in the values of their parts."""
+        return self.kind, self.layout, self.code, len(self.parts)
 
     @property
     def type(self) -> str | None:
         return _VIRTUAL_TYPES.get(self.kind)
 
 
+Form = tuple[str, Layout | None, int | None, int]
 Item = Boxed | Number | Virtual
 
 

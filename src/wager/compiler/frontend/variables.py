@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 from wager.compiler.frontend.boxing import give_box, singleton, to_object
-from wager.compiler.frontend.builder import Builder
-from wager.compiler.frontend.routines import GLOBAL_CELL, PUSH_FRAME, WRITABLE_CELL
+from wager.compiler.frontend.builder import Builder, NeedsFrame
+from wager.compiler.frontend.routines import GLOBAL_CELL, PREPARE_DICT, PUSH_FRAME, harmless
+from wager.compiler.frontend.sequels import CONSTRUCT, CONSUME, DISCARD, FALSITY, LENGTH, Sequel
 from wager.compiler.frontend.state import GLOBAL, Home, Key
-from wager.compiler.frontend.values import INT_TYPE, Boxed, Item, Number, Virtual, is_inert, object_root
+from wager.compiler.frontend.values import (
+    DICT_TYPE,
+    INT_TYPE,
+    TYPE_TYPE,
+    Boxed,
+    Item,
+    Number,
+    Virtual,
+    is_inert,
+    object_root,
+)
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import MAYBE, NAMED, OBJECT, SLOTS, Place
-from wager.cpython.layout import L
+from wager.compiler.ir.types import KEYS, MAYBE, NAMED, OBJECT, SLOTS, SOLID, Place
+from wager.cpython.bytecode import release_order
+from wager.cpython.layout import UNICODE_KEYS, L
+
+_SET_LOCAL = harmless("set_local", "iioi>v", SLOTS, SLOTS + "+")
 
 
 def location(b: Builder, key: Key) -> tuple[Value, Place]:
@@ -17,7 +31,23 @@ def location(b: Builder, key: Key) -> tuple[Value, Place]:
     if isinstance(name, int):
         region = f"{SLOTS}{'+' if depth else ''}:{depth}.{name}"
         return b.frames[depth].address, Place(L.frame_slots.offset + 8 * name, 8, region)
-    return b.call(WRITABLE_CELL, b.frames[0].globals, b.name_object(name)), Place(0, 8, f"{NAMED}:{name}")
+    return writable_cell(b, b.frames[0].globals, name), Place(0, 8, f"{NAMED}:{name}")
+
+
+def name_cell(b: Builder, table: Value, name: str) -> Value:
+    """Where a dict keeps a name's value. What is there is null if that is not simple to say."""
+    keys = b.load(table, L.dict_keys, KEYS)
+    size = b.emit("shl", b.const(1), b.load(keys, L.keys_log_index_bytes, KEYS))
+    entries = b.emit("add", b.emit("add", keys, size), b.const(L.keys_indices.offset))
+    is_exact = b.compare("==", b.load(table, L.type), b.symbol(DICT_TYPE))
+    is_simple = b.emit("and", is_exact, b.compare("==", b.load(keys, L.keys_kind, KEYS), UNICODE_KEYS))
+    count = b.select(is_simple, b.load(keys, L.keys_count, KEYS), b.const(0))
+    return b.emit("name_cell", table, entries, count, b.name_object(name), imm=Place(0, 8, KEYS))
+
+
+def writable_cell(b: Builder, table: Value, name: str) -> Value:
+    is_ready = b.compare("!=", b.call(PREPARE_DICT, table, b.const(1)), 0)
+    return b.select(is_ready, name_cell(b, table, name), b.symbol("nowhere"))
 
 
 def read(b: Builder, key: Key, checked: bool = True) -> Item:
@@ -47,8 +77,13 @@ def read(b: Builder, key: Key, checked: bool = True) -> Item:
 
 def global_cell(b: Builder, depth: int, name: str) -> Value:
     frame = b.frames[depth]
-    builtins = frame.builtins if name in b.snapshot.builtin_names or b.losses("global") else b.const(0)
-    return b.call(GLOBAL_CELL, frame.globals, builtins, b.name_object(name))
+    if b.losses("shadow") or b.losses("global"):
+        return b.call(GLOBAL_CELL, frame.globals, frame.builtins, b.name_object(name))
+    if name not in b.snapshot.builtin_names:
+        return name_cell(b, frame.globals, name)
+    version = b.load(b.load(frame.globals, L.dict_keys, KEYS), L.keys_version, KEYS)
+    b.guard(b.emit("name_absent", frame.globals, version, b.name_object(name), imm=Place(0, 8, KEYS)), "shadow")
+    return name_cell(b, frame.builtins, name)
 
 
 def require_inert(b: Builder, key: Key, likely: str | None, reason: str) -> None:
@@ -72,36 +107,54 @@ def can_defer(b: Builder, key: Key, item: Item) -> bool:
     if key[0] >= b.state.linked:
         return True
     home = b.state.homes.get(key)
-    if not isinstance(item, Number) or b.losses("replace") or (home and home.item.type and not is_inert(home.item)):
+    if key[0] != GLOBAL and _memory_is_empty(b, home):
+        return True
+    if not isinstance(item, Number) or b.losses("replace") or (home and _is_solid(home.item)):
         return False
     require_inert(b, key, item.type, "replace")
     return True
 
 
+def _is_solid(item: Item) -> bool:
+    return isinstance(item, Virtual) or (
+        isinstance(item, Boxed) and (item.value.type is SOLID or bool(item.type)) and not is_inert(item)
+    )
+
+
+def _memory_is_empty(b: Builder, home: Home | None) -> bool:
+    return bool(home and (home.item is b.null or (home.dirty is b.graph.true and not isinstance(home.item, Number))))
+
+
+def empty_slot(b: Builder, key: Key) -> Value:
+    base, place = location(b, key)
+    return b.emit("swap", base, b.graph.null, imm=place)
+
+
 def write(b: Builder, key: Key, item: Item, deferred: bool) -> None:
-    """Has no guards. The old value is left to be dropped."""
+    """Has no guards. The old value is left to be dropped. A local's new value is stored only when it must be."""
     state = b.state
     item = state.latest(item)
     old = state.homes.pop(key, None)
-    if deferred:
-        state.homes[key] = Home(item, b.const(item is not b.null))
-        if old and old.dirty is b.graph.true:
-            let_go(b, old.item)
-        return
-    value = to_object(b, item)
-    base, place = location(b, key)
-    if old and old.item is b.null and key[0] != GLOBAL:
-        b.emit("init", base, value, imm=place)
-    else:
+    if key[0] == GLOBAL and not deferred:
+        value = to_object(b, item)
+        base, place = location(b, key)
         previous = b.emit("swap", base, value, imm=place)
-        if not old or not (is_inert(old.item) or old.dirty is not b.graph.false):
+        if not old or not is_inert(old.item):
             b.dying.append(previous)
-    _now_in_memory(b, key, state.latest(item), place)
+        _now_in_memory(b, key, state.latest(item), place)
+        return
+    if not deferred and key[0] < state.linked and not _memory_is_empty(b, old):
+        previous = empty_slot(b, key)
+        if not old or not is_inert(old.item):
+            b.dying.append(previous)
+    state.homes[key] = Home(item, b.const(item is not b.null))
+    if old and old.dirty is not b.graph.false:
+        let_go(b, old.item)
 
 
 def _now_in_memory(b: Builder, key: Key, item: Item, place: Place) -> None:
     if isinstance(item, Boxed) and item.value.root.op.name not in ("symbol", "const"):
-        item = Boxed(b.emit("held", item.value, imm=place), item.type, callee=item.callee)
+        item = Boxed(b.emit("held", item.value, imm=place), item.type, callees=item.callees)
     b.state.homes[key] = Home(item, b.graph.false)
 
 
@@ -131,7 +184,11 @@ def flush(b: Builder, key: Key) -> None:
         state.homes[key] = Home(Boxed(b.select(dirty, to_object(b, item), b.graph.null)), b.graph.true)
         return
     base, place = location(b, key)
-    if not isinstance(item, Number):
+    if not isinstance(item, Number) and dirty is not b.graph.true:
+        assert isinstance(key[1], int)
+        b.call(_SET_LOCAL, base, b.const(key[1]), to_object(b, item), dirty)
+        del state.homes[key]
+    elif not isinstance(item, Number):
         b.emit("init", base, to_object(b, item), imm=place)
         _now_in_memory(b, key, state.latest(item), place)
     elif dirty is b.graph.true:
@@ -152,22 +209,50 @@ def publish(b: Builder, name: str) -> None:
         b.state.homes.pop((GLOBAL, name), None)
 
 
+def keep_globals_apart(b: Builder, table: Value) -> None:
+    names = [str(name) for depth, name in b.state.homes if depth == GLOBAL]
+    if names and b.losses("globals"):
+        for name in names:
+            publish(b, name)
+    elif names:
+        b.guard(b.compare("!=", table, b.frames[0].globals), "globals")
+
+
 def link_frames(b: Builder, count: int) -> None:
     state = b.state
     for frame in b.frames[state.linked : count]:
-        b.call(PUSH_FRAME, b.thread, to_object(b, state.stack[frame.base - 1]), b.code_object(frame))
+        if b.is_frameless:
+            raise NeedsFrame
+        function = to_object(b, state.stack[frame.base - 1])
+        b.call(PUSH_FRAME, b.thread, function, b.code_object(frame), b.const(frame.sequel.extra_depth))
         state.linked += 1
         state.positions.pop(frame.depth, None)
-        for key in [
-            key for key, home in state.homes.items() if key[0] == frame.depth and not isinstance(home.item, Number)
-        ]:
-            flush(b, key)
+
+
+def settle_sequel(b: Builder, sequel: Sequel, result: Item) -> None:
+    """Finish the caller's instruction, given the usual result of its call."""
+    held = [b.stack.pop() for _ in range(sequel.held)][::-1]
+    result = b.state.latest(result)
+    if sequel.kind == CONSTRUCT:
+        result = held.pop()
+    elif sequel.kind == CONSUME and result is held[0]:
+        held.pop()
+    elif isinstance(result, Number) and (sequel.kind == FALSITY or (sequel.kind == LENGTH and sequel.detail)):
+        result = b.boolean(b.negate(result.raw) if sequel.kind == FALSITY else b.compare("!=", result.raw, 0))
+    if sequel.kind == DISCARD:
+        let_go(b, result)
+    else:
+        b.stack.append(result)
+    for index in release_order(b.instruction.op, len(held)):
+        let_go(b, held[index])
+    b.frame.offset = b.instruction.start if sequel.repeats else b.instruction.next
+    b.state.resume = None
 
 
 def let_go(b: Builder, item: Item) -> None:
     """One of CPython's references to the item is gone from the state."""
     item = b.state.latest(item)
-    if is_inert(item):
+    if is_inert(item) or item.type == TYPE_TYPE:
         return
     if isinstance(item, Virtual):
         if not any(other is item for other in b.state.items()):
@@ -176,5 +261,5 @@ def let_go(b: Builder, item: Item) -> None:
         return
     root = object_root(item)
     assert root
-    if root.op.name not in ("symbol", "const"):
+    if root.op.name not in ("symbol", "const", "param", "member"):
         b.dying.append(root)

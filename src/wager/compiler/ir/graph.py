@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from wager.compiler.ir.ops import ALIAS, EFFECT, GUARD, OPS, PURE, Kind, Op
-from wager.compiler.ir.types import BOOL, EVERYTHING, FLOAT, INT, MAYBE, TYPES, Place, Type
+from wager.compiler.ir.types import BOOL, EVERYTHING, FLOAT, INT, MAYBE, REFERENCES, TYPES, Place, Summary, Type
 
 
 class Bet(NamedTuple):
@@ -21,7 +21,7 @@ class Bet(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One call that an exit makes. An operand is `("arg", i)`, `("step", i)`, `("word", n)` or `("polled", 0)`."""
+    """One call that an exit makes. An operand is `("arg", i)`, `("step", i)`, `("word", n)` or `("given", 0)`."""
 
     stub: str
     operands: tuple[tuple[str, int], ...]
@@ -83,7 +83,7 @@ class Value:
     def writes(self) -> tuple[str, ...]:
         if self.op.kind is not EFFECT:
             return ()
-        if self.op is _CALL:
+        if self.op is _CALL or self.op is _INVOKE:
             regions: tuple[str, ...] = self.imm.writes
             return regions
         if self.op.writes_place:
@@ -91,7 +91,16 @@ class Value:
         return (EVERYTHING,) if self.imm == "foreign" else ()
 
     @property
+    def frees(self) -> bool:
+        """It may free objects, though none whose death anything could notice."""
+        return bool(self.imm.frees) if self.op is _INVOKE else self.op.name == "drop" and self.imm == "plain"
+
+    @property
     def stolen(self) -> list[Value]:
+        if self.op is _INVOKE:
+            return [self.args[index] for index in self.imm.steals]
+        if self.op.name == "hand_back":
+            return [arg for arg in self.args if arg.type in REFERENCES]
         if self.op is _CALL:
             letters = self.imm.parameters.replace("+", "s" * len(self.args))
             return [arg for arg, letter in zip(self.args, letters, strict=False) if letter == "s"]
@@ -110,7 +119,7 @@ class Value:
         return f"v{self.id}"
 
 
-_CONST, _CALL, _GUARD_VERSION = OPS["const"], OPS["call"], OPS["guard_version"]
+_CONST, _CALL, _INVOKE, _GUARD_VERSION = OPS["const"], OPS["call"], OPS["invoke"], OPS["guard_version"]
 
 
 class Block:
@@ -141,6 +150,14 @@ class Graph:
         """In reverse postorder, once `order` has been called."""
         self.true, self.false = self.const(True), self.const(False)
         self.null = self.floating("const", MAYBE, 0)
+        self.summary: Summary | None = None
+        self.parameters: list[Value] = []
+        self.codes: list[int] = []
+        """The callees whose code it holds."""
+
+    def parameter(self, result: Type) -> Value:
+        self.parameters.append(self.floating("param", result, f"a{len(self.parameters)}"))
+        return self.parameters[-1]
 
     def new_block(self) -> Block:
         self.block_count += 1
@@ -151,7 +168,7 @@ class Graph:
         return Value(self.value_count - 1, op, result, args, imm)
 
     def floating(self, name: str, result: Type, imm: Any) -> Value:
-        key = name, result, struct.pack("d", imm) if result is FLOAT else imm
+        key = name, result, struct.pack("d", imm) if isinstance(imm, float) else imm
         if key not in self._floating:
             self._floating[key] = self.new_value(OPS[name], result, [], imm)
         return self._floating[key]

@@ -62,7 +62,7 @@ STATIC, OWNED, BORROWED, ALIAS, CHOICE = Ownership
 _TABLE = (
     Op("const", (), None, FLOATING, "A number, a truth value, or null."),
     Op("symbol", (), None, FLOATING, "A word or a long-lived object that the loader supplies."),
-    Op("param", (), INT, FLOATING, "The frame or the thread state."),
+    Op("param", (), None, FLOATING, "The frame, the thread state, or an argument of a subroutine."),
     Op("phi", None, None, PINNED, "The operand that belongs to the edge taken.", CHOICE),
     Op("select", (BOOL, None, None), None, PURE, "The second operand if the first is true, else the third.", CHOICE),
     Op("add", _II, INT, PURE, "The low 64 bits of the sum."),
@@ -148,11 +148,23 @@ _TABLE = (
         "Here CPython gives up a reference. If it is the last: `shared` exits; "
         "`plain` frees the object if no one could tell, else exits; `foreign` frees it.",
     ),
+    Op("invoke", None, VOID, EFFECT, "Call a subroutine. If that exits, this call's resume point is used too."),
+    Op("result", (), None, EFFECT, "One of the values that the subroutine has just handed back.", OWNED),
+    Op("claim", (MAYBE,), None, EFFECT, "The object, with a reference that something else has passed on.", OWNED),
+    Op(
+        "name_cell",
+        (INT, INT, INT, OBJECT),
+        INT,
+        PURE,
+        "Where a dict, with these entries and count, keeps a name's value.",
+    ),
+    Op("name_absent", (INT, INT, OBJECT), BOOL, PURE, "Whether a dict, whose keys have this version, lacks a name."),
     Op("incref", (MAYBE,), VOID, EFFECT, "Add a reference."),
     Op("decref", (MAYBE,), VOID, EFFECT, "Give up a reference that is not the last, unless the object is inert."),
     Op("jump", (), VOID, TERMINATOR, "Go to the one successor."),
     Op("branch", (BOOL,), VOID, TERMINATOR, "Go to the first successor if true. Carries the percentage of true."),
     Op("exit", (), VOID, TERMINATOR, "Return to the interpreter."),
+    Op("hand_back", None, VOID, TERMINATOR, "Return from a subroutine."),
     Op("return", (OBJECT,), VOID, TERMINATOR, "Return from the function.", steals=0),
 )
 

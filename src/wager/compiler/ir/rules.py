@@ -229,6 +229,14 @@ def type_already_known(graph: Graph, value: Value) -> Outcome:
     return value.args[0] if known_type(value.args[0]) == value.imm else None
 
 
+@rule("cmp")
+def unlike_known_types(graph: Graph, value: Value) -> Outcome:
+    """None is no object that is known to be solid."""
+    left, right = value.args
+    is_none = right.op.name == "symbol" and right.imm == "_Py_NoneStruct"
+    return graph.const(value.imm == "!=") if is_none and left.op.name == "guard_version" else None
+
+
 @rule("guard_bound bound")
 def already_bound(graph: Graph, value: Value) -> Outcome:
     return value.args[0] if value.args[0].type is not MAYBE else None

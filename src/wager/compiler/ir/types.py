@@ -30,15 +30,34 @@ EVERYTHING = "*"
 FIXED = "fixed"
 """Never changes while its object lives."""
 SHAPE, ITEMS, KEYS, NAMED, CELLS, TYPES, THREAD = "shape", "items", "keys", "named", "cells", "types", "thread"
+ANY_NAME = NAMED + ":*"
+"""The values of a dict that may be some namespace."""
 SLOTS = "slot"
 KEPT = "kept"
 """The part of the frame's stack that a compiled loop leaves in place."""
 
 
 def clobbers(writes: Collection[str], region: str) -> bool:
-    return region not in (FIXED, KEPT) and (
-        EVERYTHING in writes or region in writes or region.partition(":")[0] in writes
-    )
+    if region in (FIXED, KEPT):
+        return False
+    if EVERYTHING in writes or region in writes or region.partition(":")[0] in writes:
+        return True
+    if region == ANY_NAME:
+        return any(written.startswith(NAMED) for written in writes)
+    return ANY_NAME in writes and region.startswith(NAMED)
+
+
+@dataclass(eq=False)
+class Summary:
+    """What a caller knows of a subroutine."""
+
+    name: str
+    writes: tuple[str, ...] = ()
+    frees: bool = False
+    steals: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        return self.name
 
 
 @dataclass(frozen=True)

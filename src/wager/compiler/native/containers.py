@@ -1,13 +1,13 @@
 """Making containers and iterators. None of these can start a collection, so none is foreign."""
 
-from wager.compiler.native.language import c, call, scratch, stub
+from wager.compiler.native.language import c, call, inlined, scratch, stub
 from wager.compiler.native.objects import box_int, release, retain, survive_exhaustion
-from wager.cpython.layout import L
+from wager.cpython.layout import TUPLE_FLAG, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import COLLECTOR_HOLD
 
 
-@stub
+@inlined
 def construct(function: int, first: int, second: int, third: int) -> int:
     """Call a constructor of small objects, with the collector held off."""
     L.young_count[c.young] -= COLLECTOR_HOLD
@@ -15,6 +15,11 @@ def construct(function: int, first: int, second: int, third: int) -> int:
     L.young_count[c.young] += COLLECTOR_HOLD
     if made:
         return made
+    return construct_again(function, first, second, third)
+
+
+@stub
+def construct_again(function: int, first: int, second: int, third: int) -> int:
     survive_exhaustion()
     return construct(function, first, second, third)
 
@@ -58,7 +63,12 @@ def make_slice(start: int, stop: int, step: int) -> int:
 
 @stub
 def make_method(function: int, instance: int) -> int:
-    return construct(c.PyMethod_New, function, instance, 0)
+    return construct(
+        c.PyMethod_New if L.type[function] == c.PyFunction_Type else L.type_get[L.type[function]],
+        function,
+        instance,
+        L.type[instance],
+    )
 
 
 @stub
@@ -148,6 +158,6 @@ def list_pop(target: int, index: int) -> int:
     return item
 
 
-@stub
-def new_instance(kind: int) -> int:
-    return instantiate(kind, 0, 0, 0, 0)
+@inlined
+def items_of(sequence: int) -> int:
+    return sequence + L.tuple_items.offset if L.type_flags[L.type[sequence]] & TUPLE_FLAG else L.list_items[sequence]

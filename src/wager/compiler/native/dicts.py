@@ -65,18 +65,37 @@ def global_cell(table: int, builtins: int, name: int) -> int:
 
 
 @stub
-def writable_cell(table: int, name: int) -> int:
-    """Where a name's value can simply be overwritten until foreign code next runs, or NOWHERE."""
+def find_name(table: int, name: int, cache: int) -> int:
+    cell = global_cell(table, 0, name)
+    if cell != NOWHERE:
+        WORD[cache] = cell - entries_of(L.dict_keys[table]) >> 4 & 0xFFFFFFFF
+    return cell
+
+
+@stub
+def lacks_name(table: int, name: int, cache: int) -> int:
+    is_absent = L.type[table] == c.PyDict_Type and name_cell(table, name) == NOWHERE
+    if is_absent and L.keys_version[L.dict_keys[table]]:
+        WORD[cache] = L.keys_version[L.dict_keys[table]]
+    return is_absent
+
+
+@stub
+def prepare_dict(table: int, may_hold_containers: int) -> int:
+    """Whether its values can simply be overwritten, until foreign code next runs."""
     if WATCHED_DICTS:
-        if L.dict_version[table] & 255:
-            return NOWHERE
-    else:
-        # C extensions cache lookups by this tag. wager's own count down from zero, so they are never CPython's.
-        G.dict_version[SHARED] -= 1
-        L.dict_version[table] = G.dict_version[SHARED]
-    if UNTRACKED_DICTS and not L.gc_next[table]:
+        return not L.dict_version[table] & 255
+    # C extensions cache lookups by this tag. wager's own count down from zero, so they are never CPython's.
+    G.dict_version[SHARED] -= 1
+    L.dict_version[table] = G.dict_version[SHARED]
+    if UNTRACKED_DICTS and may_hold_containers and not L.gc_next[table]:
         c.PyObject_GC_Track(table)
-    return global_cell(table, 0, name)
+    return 1
+
+
+@stub
+def writable_cell(table: int, name: int) -> int:
+    return global_cell(table, 0, name) if prepare_dict(table, 1) else NOWHERE
 
 
 @stub

@@ -5,22 +5,17 @@ from wager.compiler.native.frames import POLLED, RESUME, push_bits, raise_in, se
 from wager.compiler.native.language import c, call, scratch, stub
 from wager.compiler.native.logger import spend
 from wager.compiler.native.objects import SHARED, release, replace_inert, retain, to_slot
-from wager.compiler.native.running import handle_pending
+from wager.compiler.native.running import give_back_room, handle_pending, make_room
 from wager.cpython.layout import L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import FAILURE_COST, UNIT, G
+from wager.snapshot.shared import FAILURE_COST, RECORD, UNIT, G
 
 
 @stub
-def leave(unit: int, table: int, guard: int, cells: int) -> int:
-    """Count the exit and run its steps. The last one gives the unit's status."""
-    G.running[SHARED] = 0
-    UNIT.counters[unit + 8 * (guard >> GUARD_SHIFT)] += 1
-    if guard & IS_FAILURE:
-        UNIT.failures[unit] += 1
-        spend(UNIT.profile[unit], FAILURE_COST)
-    WORD[cells] = guard & IS_POLL
-    step = unit + table
+def run_steps(record: int) -> int:
+    """One list of the record's table. Gives the result of the last step."""
+    step = RECORD.table[record]
+    cells = record + RECORD.cells.offset
     words = scratch(48)
     result = 0
     while WORD[step]:
@@ -40,7 +35,44 @@ def leave(unit: int, table: int, guard: int, cells: int) -> int:
         )
         WORD[cells + 8 * WORD[step + 8]] = result
         step += 24 + 8 * count
+    RECORD.table[record] = step + 8
     return result
+
+
+@stub
+def leave(unit: int, record: int, guard: int) -> int:
+    """Count the exit, build the frames of every call that is waiting, outermost first, and finish the innermost."""
+    G.running[SHARED] = 0
+    UNIT.counters[unit + 8 * (guard >> GUARD_SHIFT)] += 1
+    if guard & IS_FAILURE:
+        UNIT.failures[unit] += 1
+        spend(UNIT.profile[unit], FAILURE_COST)
+    outermost = record
+    RECORD.child[record] = 0
+    while RECORD.parent[outermost]:
+        RECORD.child[RECORD.parent[outermost]] = outermost
+        outermost = RECORD.parent[outermost]
+    waiting = outermost
+    while waiting:
+        RECORD.table[waiting] += unit
+        RECORD.chunk[waiting] = 0
+        if RECORD.parent[waiting]:
+            make_room(c.PyThreadState_Get(), waiting)
+        run_steps(waiting)
+        waiting = RECORD.child[waiting]
+    while outermost:
+        run_steps(outermost)
+        outermost = RECORD.child[outermost]
+    return finish_exit(record, guard & IS_POLL)
+
+
+@stub
+def finish_exit(record: int, given: int) -> int:
+    RECORD.cells[record] = given
+    status = run_steps(record)
+    if RECORD.chunk[record]:
+        give_back_room(c.PyThreadState_Get(), record)
+    return status
 
 
 @stub
@@ -82,24 +114,13 @@ def resume_at(thread: int, frame: int, offset: int, polled: int) -> int:
 
 
 @stub
-def deliver(thread: int, frame: int, offset: int, result: int) -> int:
-    """Hand the outcome of an inlined call to its caller."""
+def deliver(thread: int, frame: int, offset: int, result: int, is_wanted: int) -> int:
+    """Hand the outcome of a call to its caller."""
     if not result:
         return raise_in(thread, frame)
-    push_bits(frame, to_slot(result))
+    if is_wanted:
+        push_bits(frame, to_slot(result))
+    else:
+        release(result)
     set_offset(frame, offset)
     return RESUME
-
-
-@stub
-def constructed(result: int, instance: int) -> int:
-    """The outcome of a class's call, given that of its `__init__`. Steals both."""
-    if result and result != c._Py_NoneStruct:
-        kind = WORD[c.PyExc_TypeError]
-        c.PyErr_Format(kind, "__init__() should return None, not '%.200s'", L.type_name[L.type[result]])
-    elif result:
-        release(result)
-        return instance
-    release(result)
-    release(instance)
-    return 0

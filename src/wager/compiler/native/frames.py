@@ -2,7 +2,7 @@
 
 from wager.compiler.native.language import c, inlined, scratch, stub
 from wager.compiler.native.objects import box_int, release, release_slot, retain, to_slot
-from wager.cpython.layout import EMPTY_SLOT, INTERPRETER_POPS, STACK_POINTER, TAGGED_SLOTS, THREAD_BREAKER, L
+from wager.cpython.layout import CELL_SLOT, EMPTY_SLOT, INTERPRETER_POPS, STACK_POINTER, TAGGED_SLOTS, THREAD_BREAKER, L
 from wager.cpython.memory import BYTE, WORD
 
 RESUME, RAISED, POLLED = 0, 1, 2
@@ -86,12 +86,20 @@ def unlink(thread: int, frame: int) -> None:
 
 
 @stub
-def push_frame(thread: int, function: int, code: int) -> int:
+def push_frame(thread: int, function: int, code: int, extra_depth: int) -> int:
     """A linked frame with no locals set. The unit's entry has made sure that there is room."""
     frame = L.thread_stack_top[thread]
+    L.thread_stack_top[thread] = frame + L.frame_slots.offset + 8 * (L.code_slot_count[code] + L.code_stack_size[code])
+    fill_frame(frame, function, code)
+    link(thread, frame)
+    L.thread_depth_left[thread] -= extra_depth
+    return frame
+
+
+@inlined
+def fill_frame(frame: int, function: int, code: int) -> None:
     slots = frame + L.frame_slots.offset
     count = L.code_slot_count[code]
-    L.thread_stack_top[thread] = slots + 8 * (count + L.code_stack_size[code])
     L.frame_function[frame] = retain(function)
     L.frame_code[frame] = to_slot(retain(code))
     L.frame_globals[frame] = L.function_globals[function]
@@ -107,18 +115,37 @@ def push_frame(thread: int, function: int, code: int) -> int:
     while count:
         count -= 1
         WORD[slots + 8 * count] = EMPTY_SLOT
-    link(thread, frame)
-    return frame
+
+
+@stub
+def set_up_cells(frame: int, code: int) -> None:
+    count = L.code_slot_count[code]
+    first_free = count - L.code_free_count[code]
+    for index in range(count):
+        slot = frame + 8 * index
+        if index >= first_free:
+            closure = L.function_closure[L.frame_function[frame] & ~1]
+            L.frame_slots[slot] = retain(L.tuple_items[closure + 8 * (index - first_free)])
+        elif L.bytes_items[L.code_slot_kinds[code] + index] & CELL_SLOT:
+            argument = L.frame_slots[slot]
+            L.frame_slots[slot] = c.make_cell(argument & ~1)
+            release_slot(argument)
 
 
 @stub
 def pop_frame(thread: int, frame: int) -> None:
     """Clear and pop a frame that is no longer linked."""
+    if INTERPRETER_POPS and L.frame_object[frame]:
+        c._PyEval_FrameClearAndPop(thread, frame)
+        return
+    clear_frame(frame)
+    L.thread_stack_top[thread] = frame
+
+
+@inlined
+def clear_frame(frame: int) -> None:
     holder = L.frame_object[frame]
-    if holder:
-        if INTERPRETER_POPS:
-            c._PyEval_FrameClearAndPop(thread, frame)
-            return
+    if not INTERPRETER_POPS and holder:
         L.frame_object[frame] = 0
         if L.refcount[holder] > 1:
             # The frame object outlives the call, so it takes over the frame's contents.
@@ -130,14 +157,13 @@ def pop_frame(thread: int, frame: int) -> None:
             if not L.gc_next[holder]:
                 c.PyObject_GC_Track(holder)
             L.refcount[holder] -= 1
-            L.thread_stack_top[thread] = frame
             return
         release(holder)
     clear_slots(frame)
-    release(L.frame_locals[frame])
+    if L.frame_locals[frame]:
+        release(L.frame_locals[frame])
     release_slot(L.frame_function[frame])
     release_slot(L.frame_code[frame])
-    L.thread_stack_top[thread] = frame
 
 
 @inlined

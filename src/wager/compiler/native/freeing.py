@@ -50,6 +50,16 @@ def dies_quietly(target: int) -> int:
         c.PyTupleIter_Type,
         c.PyEnum_Type,
         c.PyZip_Type,
+        c.PySuper_Type,
+        c.PyListRevIter_Type,
+        c.PySetIter_Type,
+        c.PyDictIterKey_Type,
+        c.PyDictIterValue_Type,
+        c.PyDictIterItem_Type,
+        c.PyDictKeys_Type,
+        c.PyDictValues_Type,
+        c.PyDictItems_Type,
+        c._PyUnicodeASCIIIter_Type,
     )
 
 
@@ -82,6 +92,14 @@ def free_if_plain(target: int) -> int:
                 traverse and c_int(call(traverse, entry - DIED, trial_release, trial))
             )
         index += 1
+    for index in range(WORD[trial]):
+        entry = WORD[trial + 8 + 8 * index]
+        if (
+            entry & DIED
+            and L.type[entry - DIED] == c.PyFunction_Type
+            and not L.refcount[L.function_globals[entry - DIED]]
+        ):
+            quiet = 0  # Compiled code borrows from globals without a thought for their lives.
     for index in range(WORD[trial]):
         L.refcount[WORD[trial + 8 + 8 * index] & ~DIED] += 1
     if quiet:

@@ -2,14 +2,15 @@
 
 from wager.compiler.native.containers import construct, make_dict
 from wager.compiler.native.dicts import global_cell
-from wager.compiler.native.frames import pop_frame, push_frame, unlink
+from wager.compiler.native.frames import push_frame
+from wager.compiler.native.generators import send_value
 from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
-from wager.compiler.native.objects import SHARED, release, retain, to_slot
+from wager.compiler.native.objects import SHARED, is_inert, release, retain, to_slot
 from wager.compiler.native.running import call_frame
 from wager.cpython.bytecode import PLAIN_FUNCTION, SIGNATURE_FLAGS
-from wager.cpython.layout import NULL_UNDER_CALLABLE, STACK_POINTER, L
+from wager.cpython.layout import NULL_UNDER_CALLABLE, STACK_POINTER, TYPE_FLAG, VERSIONED_CODE, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import COLLECTOR_HOLD, G
+from wager.snapshot.shared import G
 
 MAY_BORROW_FIRST = -(1 << 63)
 
@@ -41,11 +42,11 @@ def call_any(thread: int, names: int, entries: int, count: int) -> int:
         count -= 1
     function = WORD[entries]
     if L.type[function] == c.PyFunction_Type and not names and can_push(thread, function, count - 1):
-        frame = push_frame(thread, function, L.function_code[function])
+        frame = push_frame(thread, function, L.function_code[function], 0)
         for index in range(1, count):
             L.frame_slots[frame + 8 * index - 8] = to_slot(WORD[entries + 8 * index])
         release(function)
-        return call_frame(thread, frame)
+        return call_frame(thread, frame, 0)
     positional = count - 1 - (L.size[names] if names else 0)
     result: int = c.PyObject_Vectorcall(function, entries + 8, positional | MAY_BORROW_FIRST, names)
     for index in range(count):
@@ -54,14 +55,67 @@ def call_any(thread: int, names: int, entries: int, count: int) -> int:
 
 
 @stub
-def call_on_numbers(function: int, numbers: int, count: int) -> int:
-    """An error is forgotten, for the interpreter to meet again."""
-    L.young_count[c.young] -= COLLECTOR_HOLD
-    result: int = c.PyObject_Vectorcall(function, numbers, count, 0)
-    L.young_count[c.young] += COLLECTOR_HOLD
-    if not result:
-        c.PyErr_Clear()
+def call_c_with_one(definition: int, receiver: int, argument: int) -> int:
+    if c_int(c.Py_EnterRecursiveCall(" while calling a Python object")):
+        return 0
+    result: int = call(L.definition_function[definition], receiver, argument)
+    c.Py_LeaveRecursiveCall()
     return result
+
+
+@stub
+def call_c_fast(definition: int, receiver: int, args: int, count: int) -> int:
+    result: int = call(L.definition_function[definition], receiver, args, count, 0)
+    return result
+
+
+@stub
+def plain_truth(target: int) -> int:
+    """-1 if only foreign code can tell."""
+    kind = L.type[target]
+    if is_inert(target) or kind in (
+        c.PyList_Type,
+        c.PyTuple_Type,
+        c.PyDict_Type,
+        c.PySet_Type,
+        c.PyFrozenSet_Type,
+        c.PyBytes_Type,
+    ):
+        truth: int = c_int(c.PyObject_IsTrue(target))
+        return truth
+    return -1 if c._PyType_Lookup(kind, c.name_bool) or c._PyType_Lookup(kind, c.name_len) else 1
+
+
+@stub
+def derives_from(kind: int, base: int) -> int:
+    return (
+        L.type_flags[L.type[base]] & TYPE_FLAG
+        and not L.type_flags[kind] & TYPE_FLAG
+        and c_int(c.PyType_IsSubtype(kind, base))
+    )
+
+
+@stub
+def instance_of(target: int, wanted: int) -> int:
+    """-1 if only foreign code can tell."""
+    kind = L.type[target]
+    if kind == wanted:
+        return 1
+    if L.type[wanted] == c.PyTuple_Type:
+        for index in range(L.size[wanted]):
+            part = L.tuple_items[wanted + 8 * index]
+            answer = -1 if L.type[part] == c.PyTuple_Type else instance_of(target, part)
+            if answer:
+                return answer
+        return 0
+    if L.type[wanted] != c.PyType_Type:
+        return -1
+    if c_int(c.PyType_IsSubtype(kind, wanted)):
+        return 1
+    if L.type_getattr[kind] != c.PyObject_GenericGetAttr and kind != c.PyType_Type:
+        return -1
+    is_plain = c._PyType_Lookup(kind, c.name_class) == c._PyType_Lookup(c.PyBaseObject_Type, c.name_class)
+    return 0 if is_plain else -1
 
 
 @stub
@@ -73,12 +127,6 @@ def call_star(function: int, args: int, keywords: int) -> int:
 
 
 @stub
-def drop_frame(thread: int, frame: int) -> None:
-    unlink(thread, frame)
-    pop_frame(thread, frame)
-
-
-@stub
 def get_method(target: int, name: int) -> int:
     found = scratch(8)
     WORD[found] = 0
@@ -87,8 +135,15 @@ def get_method(target: int, name: int) -> int:
 
 
 @stub
-def next_item(iterator: int) -> int:
+def next_item(thread: int, iterator: int) -> int:
     """After null, the second result says whether there is an error."""
+    if L.type[iterator] == c.PyGen_Type:
+        result = send_value(thread, iterator, c._Py_NoneStruct)
+        if result and G.second[SHARED]:
+            return result
+        release(result)
+        G.second[SHARED] = not result
+        return 0
     item: int = call(L.type_next[L.type[iterator]], iterator)
     if not item:
         if c.PyErr_Occurred() and c_int(c.PyErr_ExceptionMatches(WORD[c.PyExc_StopIteration])):
@@ -219,13 +274,18 @@ def join_text(parts: int, count: int) -> int:
 
 
 @stub
-def make_function(code: int, table: int) -> int:
-    return construct(c.PyFunction_New, code, table, 0)
+def make_function(code: int, table: int, closure: int) -> int:
+    made = construct(c.PyFunction_New, code, table, 0)
+    L.function_closure[made] = retain(closure)
+    if VERSIONED_CODE:
+        c._PyFunction_SetVersion(made, L.code_version[code])
+    return made
 
 
 @stub
 def has_context_methods(manager: int) -> int:
-    return c._PyType_Lookup(L.type[manager], c.name_enter) and c._PyType_Lookup(L.type[manager], c.name_exit)
+    found: int = c._PyType_Lookup(L.type[manager], c.name_enter) and c._PyType_Lookup(L.type[manager], c.name_exit)
+    return found
 
 
 @stub

@@ -48,12 +48,28 @@ def on_start(unused: int, arguments: int, count: int) -> int:
 
 
 @stub
+def on_resume(unused: int, arguments: int, count: int) -> int:
+    code = WORD[arguments]
+    profile = profile_of(code)
+    offset = (int_value(WORD[arguments + 8]) >> 1) + 1
+    site = PROFILE.sites[profile + 8 * offset] if profile else 0
+    if not site or not (SITE.unit[site] or G.eager[SHARED]) or SITE.is_loop[site]:
+        return retain(G.disable[SHARED])
+    return enter(site, code, offset)
+
+
+@stub
 def on_jump(unused: int, arguments: int, count: int) -> int:
     code = WORD[arguments]
     profile = profile_of(code)
     offset = int_value(WORD[arguments + 16]) >> 1
     site = PROFILE.sites[profile + 8 * offset] if profile else 0
-    if offset > int_value(WORD[arguments + 8]) >> 1 or not site or not (SITE.unit[site] or G.eager[SHARED]):
+    if (
+        offset > int_value(WORD[arguments + 8]) >> 1
+        or not site
+        or not SITE.is_loop[site]
+        or not (SITE.unit[site] or G.eager[SHARED])
+    ):
         return retain(G.disable[SHARED])
     return enter(site, code, offset)
 

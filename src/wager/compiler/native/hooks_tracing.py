@@ -1,10 +1,20 @@
 """Ways in for CPython 3.11: a frame hook enters functions, and a C trace function logs and enters loops."""
 
-from wager.compiler.native.containers import make_cell
-from wager.compiler.native.frames import RAISED, RESUME, code_of, current_frame, link, offset_of
+from wager.compiler.native.frames import (
+    POLLED,
+    RAISED,
+    RESUME,
+    code_of,
+    current_frame,
+    link,
+    offset_of,
+    set_offset,
+    set_up_cells,
+    trim_stack,
+)
 from wager.compiler.native.language import c, c_int, call, inlined, stub
 from wager.compiler.native.logger import log_operands
-from wager.compiler.native.objects import SHARED, release, retain
+from wager.compiler.native.objects import SHARED
 from wager.compiler.native.running import (
     conclude,
     consult,
@@ -15,8 +25,10 @@ from wager.compiler.native.running import (
     run_unit,
     unit_at,
 )
-from wager.cpython.layout import CELL_SLOT, L
-from wager.snapshot.shared import PATIENCE, PROFILE, G
+from wager.cpython.bytecode import SUSPENDS
+from wager.cpython.layout import OWNED_BY_GENERATOR, SUSPENDED, L
+from wager.cpython.memory import BYTE
+from wager.snapshot.shared import PATIENCE, PROFILE, SITE, G
 
 LINE, RETURN, OPCODE = 2, 3, 7
 OURS = 2
@@ -97,21 +109,6 @@ def interpret(thread: int, frame: int) -> int:
 
 
 @stub
-def set_up_cells(frame: int, code: int) -> None:
-    count = L.code_slot_count[code]
-    first_free = count - L.code_free_count[code]
-    for index in range(count):
-        slot = frame + 8 * index
-        if index >= first_free:
-            closure = L.function_closure[L.frame_function[frame]]
-            L.frame_slots[slot] = retain(L.tuple_items[closure + 8 * (index - first_free)])
-        elif L.bytes_items[L.code_slot_kinds[code] + index] & CELL_SLOT:
-            argument = L.frame_slots[slot]
-            L.frame_slots[slot] = make_cell(argument)
-            release(argument)
-
-
-@stub
 def on_frame(thread: int, frame: int, throwing: int) -> int:
     throwing = c_int(throwing)
     if L.thread_tracing[thread]:
@@ -121,12 +118,20 @@ def on_frame(thread: int, frame: int, throwing: int) -> int:
     if G.eager[SHARED] and not throwing and not profile_of(code):
         consult(code, -1)
     profile = profile_of(code)
-    if not profile or throwing or offset_of(frame) >= 0 or L.thread_depth_left[thread] <= 0 or has_pending(thread):
+    if not profile or throwing or L.thread_depth_left[thread] <= 0 or has_pending(thread):
         return evaluate(thread, frame, throwing)
-    unit = unit_at(PROFILE.entry[profile], thread, code, -1)
-    if not unit:
+    offset = offset_of(frame)
+    is_generator = L.frame_owner[frame] == OWNED_BY_GENERATOR
+    is_resumed = is_generator and offset >= L.code_start[code]
+    if (offset >= 0) != is_generator or (not is_generator and L.code_flags[code] & SUSPENDS):
         return evaluate(thread, frame, 0)
-    if L.code_free_count[code] or L.code_cell_count[code]:
+    site = PROFILE.sites[profile + 8 * (offset + 2)] if is_resumed else PROFILE.entry[profile]
+    unit = unit_at(site, thread, code, offset + 2 if is_resumed else -1)
+    if not unit or (is_resumed and BYTE[L.frame_position[frame] + 3] & 2):
+        return evaluate(thread, frame, 0)
+    if is_generator and not is_resumed:
+        trim_stack(frame, 0)
+    elif not is_generator and (L.code_free_count[code] or L.code_cell_count[code]):
         set_up_cells(frame, code)
     caller = current_frame(thread)
     was_tracing = L.thread_tracer[thread]
@@ -134,9 +139,12 @@ def on_frame(thread: int, frame: int, throwing: int) -> int:
     if was_tracing:
         flagged = unflag(caller)
         set_tracing(thread, 0)
-    L.frame_position[frame] = code + L.code_units.offset + 2 * L.code_start[code]
+    set_offset(frame, offset + 1 if is_resumed else L.code_start[code])
     link(thread, frame)
-    result = conclude(thread, frame, run_unit(unit, frame, thread))
+    status = run_unit(unit, frame, thread)
+    if is_generator and status > POLLED and G.second[SHARED]:
+        L.generator_state[frame - L.generator_frame.offset] = SUSPENDED
+    result = conclude(thread, frame, status)
     if was_tracing and is_unwatched(thread):
         set_tracing(thread, 1)
         if flagged:
@@ -161,7 +169,8 @@ def on_trace(unused: int, holder: int, event: int, argument: int) -> int:
         return 0
     offset = offset_of(frame)
     if event == LINE:
-        unit = unit_at(PROFILE.sites[profile + 8 * offset], thread, code, offset)
+        site = PROFILE.sites[profile + 8 * offset]
+        unit = unit_at(site, thread, code, offset) if site and SITE.is_loop[site] else 0
         if unit and enter_loop(unit, holder, thread) == RAISED:
             return -1
     if PROFILE.budget[profile] > 0 and is_unwatched(thread):

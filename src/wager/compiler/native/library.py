@@ -9,6 +9,12 @@ from wager.snapshot.artefact import Artefact
 
 _MODULES = (
     "objects",
+    "keys",
+    "sequences",
+    "instances",
+    "generators",
+    "sequels",
+    "exceptions",
     "freeing",
     "containers",
     "dicts",

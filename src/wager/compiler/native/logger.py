@@ -4,8 +4,8 @@ from wager.compiler.ir.types import INT_MIN
 from wager.compiler.native.frames import stack_base, stack_top
 from wager.compiler.native.language import c, inlined, stub
 from wager.compiler.native.objects import SHARED, digit_count, int_value, is_inert
-from wager.cpython.layout import INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, TAGGED_SLOTS, L
-from wager.cpython.memory import WORD
+from wager.cpython.layout import INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, TAGGED_SLOTS, TYPE_FLAG, L
+from wager.cpython.memory import BYTE, WORD
 from wager.snapshot.shared import (
     CHOICE_LIMIT,
     IS_CALLED,
@@ -83,7 +83,7 @@ def observe_callee(operand: int, target: int, frame: int) -> int:
         target = L.builtin_definition[target] | 1
     elif kind == c.PyMethodDescr_Type:
         target = L.descriptor_definition[target] | 1
-    elif kind != c.PyType_Type:
+    elif not L.type_flags[kind] & TYPE_FLAG:
         return MANY_CALLEES
     return flags | (MANY_CALLEES if note_choice(operand + OPERAND.callees.offset, target) else 0)
 
@@ -110,7 +110,9 @@ def observe(operand: int, bits: int, frame: int) -> None:
         if L.type[target] == c.PyLong_Type:
             flags |= observe_int(operand, target)
         elif not is_inert(target):
-            if L.type[target] == c.PyRangeIter_Type:
+            if L.type[target] == G.array_type[SHARED]:
+                flags |= observe_value(operand, BYTE[L.array_description[target]])
+            elif L.type[target] == c.PyRangeIter_Type:
                 flags |= observe_value(operand, L.counter_step[target])
             if target == bits and L.refcount[target] == 1:
                 flags |= SAW_SOLE
@@ -123,6 +125,8 @@ def observe(operand: int, bits: int, frame: int) -> None:
 
 @stub
 def source_of(iterator: int, index: int) -> int:
+    if L.type[iterator] == c.PySuper_Type:
+        return L.super_instance[iterator] if index else L.super_class[iterator]
     if L.type[iterator] == c.PyEnum_Type and not index:
         return L.enumerate_source[iterator]
     if L.type[iterator] == c.PyZip_Type and index < L.size[L.zip_sources[iterator]]:

@@ -50,6 +50,15 @@ def release(target: int) -> None:
 
 
 @inlined
+def let_go(target: int) -> None:
+    """As `release`, with the usual case inline."""
+    if L.refcount[target] == 1:
+        release(target)
+    elif not IMMORTALS or L.refcount[target] > 0:
+        L.refcount[target] -= 1
+
+
+@inlined
 def to_slot(target: int) -> int:
     """The bits that a frame holds for a reference that it owns."""
     if TAGGED_SLOTS:
@@ -59,11 +68,11 @@ def to_slot(target: int) -> int:
 
 @inlined
 def release_slot(bits: int) -> None:
-    if not TAGGED_SLOTS or not bits & 1:
-        release(bits)
+    if not bits & 1 if TAGGED_SLOTS else bits:
+        let_go(bits)
 
 
-@stub
+@inlined
 def is_inert(target: int) -> int:
     return target == c._Py_NoneStruct or L.type[target] in (
         c.PyLong_Type,
@@ -132,6 +141,15 @@ def int_value(target: int) -> int:
     for index in range(count):
         value |= INT[digits + 4 * index] << DIGIT_BITS * index
     return -value if is_negative(target) else value
+
+
+@inlined
+def small_value(target: int) -> int:
+    """As `int_value`, with the usual case inline."""
+    size = L.int_size[target]
+    if size == (8 if TAGGED_INT_SIZE else 1):
+        return L.int_digits[target]
+    return 0 if size == (1 if TAGGED_INT_SIZE else 0) else int_value(target)
 
 
 @inlined

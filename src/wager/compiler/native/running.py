@@ -8,15 +8,14 @@ from wager.compiler.native.frames import (
     code_of,
     offset_of,
     pop_frame,
-    raise_in,
     trim_stack,
     unlink,
 )
 from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
-from wager.compiler.native.objects import SHARED, release
+from wager.compiler.native.objects import SHARED, release, survive_exhaustion
 from wager.cpython.layout import EXPORTS_HELPERS, INTERPRETER_POPS, MONITORING, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import FRAME_ROOM, PROFILE, QUESTION, SITE, UNIT, YOUNG_SLACK, G
+from wager.snapshot.shared import FRAME_ROOM, PROFILE, QUESTION, RECORD, SITE, UNIT, YOUNG_SLACK, G
 
 CHUNK_LENGTH = 16384
 STACK_SHARE = 4
@@ -130,7 +129,7 @@ def consult(code: int, offset: int) -> None:
     c.PyEval_RestoreThread(thread)
 
 
-@stub
+@inlined
 def unit_at(site: int, thread: int, code: int, offset: int) -> int:
     """The compiled code that may be entered here and now. An offset of -1 is the function's start."""
     if not site or not is_unwatched(thread) or not has_stack(thread):
@@ -158,7 +157,7 @@ def run_unit(unit: int, frame: int, thread: int) -> int:
         if status != POLLED:
             return status
         site = PROFILE.sites[UNIT.profile[unit] + 8 * offset_of(frame)]
-        if not site or not SITE.unit[site]:
+        if not site or not SITE.unit[site] or not SITE.is_loop[site]:
             return RESUME
         if has_pending(thread) or not settle(thread):
             return RESUME
@@ -166,24 +165,39 @@ def run_unit(unit: int, frame: int, thread: int) -> int:
 
 
 @stub
-def run_in_new_chunk(unit: int, frame: int, thread: int) -> int:
+def make_room(thread: int, record: int) -> None:
+    """Make sure of FRAME_ROOM on the thread's stack of frames. The record keeps what is needed to undo that."""
+    if L.thread_stack_limit[thread] - L.thread_stack_top[thread] > FRAME_ROOM:
+        return
     chunk = c.malloc(CHUNK_LENGTH)
-    if not chunk:
-        c.PyErr_NoMemory()
-        return raise_in(thread, frame)
-    outer = L.thread_chunk[thread]
-    top = L.thread_stack_top[thread]
-    limit = L.thread_stack_limit[thread]
-    L.chunk_previous[chunk] = outer
+    while not chunk:
+        survive_exhaustion()
+        chunk = c.malloc(CHUNK_LENGTH)
+    RECORD.chunk[record] = chunk
+    RECORD.outer_chunk[record] = L.thread_chunk[thread]
+    RECORD.outer_top[record] = L.thread_stack_top[thread]
+    RECORD.outer_limit[record] = L.thread_stack_limit[thread]
+    L.chunk_previous[chunk] = L.thread_chunk[thread]
     L.chunk_size[chunk] = CHUNK_LENGTH
     L.thread_chunk[thread] = chunk
     L.thread_stack_top[thread] = chunk + L.chunk_data.offset + 8  # CPython frees a chunk whose first word is popped.
     L.thread_stack_limit[thread] = chunk + CHUNK_LENGTH
+
+
+@stub
+def give_back_room(thread: int, record: int) -> None:
+    L.thread_chunk[thread] = RECORD.outer_chunk[record]
+    L.thread_stack_top[thread] = RECORD.outer_top[record]
+    L.thread_stack_limit[thread] = RECORD.outer_limit[record]
+    c.free(RECORD.chunk[record])
+
+
+@stub
+def run_in_new_chunk(unit: int, frame: int, thread: int) -> int:
+    record = scratch(RECORD.length)
+    make_room(thread, record)
     status = run_unit(unit, frame, thread)
-    L.thread_chunk[thread] = outer
-    L.thread_stack_top[thread] = top
-    L.thread_stack_limit[thread] = limit
-    c.free(chunk)
+    give_back_room(thread, record)
     return status
 
 
@@ -203,18 +217,19 @@ def conclude(thread: int, frame: int, status: int) -> int:
 
 
 @stub
-def finish_frame(thread: int, frame: int, status: int) -> int:
+def finish_frame(thread: int, frame: int, status: int, extra_depth: int) -> int:
     """As `conclude`, for a frame that compiled code pushed."""
     result = conclude(thread, frame, status)
     if not INTERPRETER_POPS or status not in (RESUME, POLLED):
         pop_frame(thread, frame)
+    L.thread_depth_left[thread] += extra_depth
     return result
 
 
 @stub
-def call_frame(thread: int, frame: int) -> int:
+def call_frame(thread: int, frame: int, extra_depth: int) -> int:
     """Run a frame that compiled code has pushed, linked and filled."""
     code = code_of(frame)
     profile = profile_of(code)
     unit = unit_at(PROFILE.entry[profile], thread, code, -1) if profile and not has_pending(thread) else 0
-    return finish_frame(thread, frame, run_unit(unit, frame, thread) if unit else RESUME)
+    return finish_frame(thread, frame, run_unit(unit, frame, thread) if unit else RESUME, extra_depth)

@@ -8,7 +8,17 @@ from wager.compiler.ir.graph import Graph, Value
 from wager.compiler.ir.ops import EFFECT, FLOATING, GUARD, PURE, TERMINATOR
 from wager.compiler.ir.types import REFERENCES
 
-_NEVER_RECOVERED = ("load", "length", "unbox_float", "call", "floor_div", "floor_mod", "mul_mod")
+_NEVER_RECOVERED = (
+    "load",
+    "length",
+    "unbox_float",
+    "call",
+    "name_cell",
+    "name_absent",
+    "floor_div",
+    "floor_mod",
+    "mul_mod",
+)
 
 
 def remove_dead_code(graph: Graph) -> None:

@@ -11,7 +11,7 @@ from wager.compiler.ir.structure import Loop, Structure
 from wager.compiler.ir.types import clobbers
 
 # These tend to hold on every path, so they are moved even out of code that does not run each time round.
-_STEADY = ("type", "global", "callee", "attribute", "size", "unbound", "depth", "value")
+_STEADY = ("type", "global", "callee", "attribute", "size", "unbound", "depth", "value", "shadow", "globals")
 
 
 def hoist(graph: Graph) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from wager.compiler.ir.graph import Block, Graph, Value
 from wager.compiler.ir.ops import BORROWED, CHOICE, FLOATING, OPS, OWNED, TERMINATOR
-from wager.compiler.ir.types import EVERYTHING, KEPT, REFERENCES, SLOTS, SOLID, VOID, clobbers
+from wager.compiler.ir.types import EVERYTHING, KEPT, REFERENCES, SLOTS, SOLID, TYPES, VOID, clobbers
 
 Live = set[Value]
 
@@ -95,6 +95,13 @@ def _lenders(references: list[Value]) -> dict[Value, set[str]]:
     return lenders
 
 
+def _outlives_plain_objects(value: Value, lenders: set[str]) -> bool:
+    """Frames, classes and namespaces are never freed as plain objects are."""
+    if value.op.name == "load_ref" and value.args[0].op.name == "name_cell":
+        return True
+    return all(region.startswith(SLOTS) or region == TYPES for region in lenders)
+
+
 def _owned_values(graph: Graph, live_in: dict[Block, Live]) -> set[Value]:
     references = [value for value in graph.values() if value.type in REFERENCES and value.root is value]
     lenders = _lenders(references)
@@ -104,19 +111,20 @@ def _owned_values(graph: Graph, live_in: dict[Block, Live]) -> set[Value]:
     for block in graph.blocks:
         live = _live_out(block, live_in)
         for value in _backwards(block, live):
-            writes, frees = value.writes, value.op.name == "drop" and value.imm == "plain"
+            writes, frees, is_invoke = value.writes, value.frees, value.op.name == "invoke"
             if not writes and not frees:
                 continue
             # An exit from a drop sees the world as it was before anything was freed.
-            exposed = live.union(_references(value.args)) if EVERYTHING in writes and value.op.name == "call" else live
-            for alias in exposed:
-                regions = lenders.get(alias.root)
-                if not regions or alias is value or (value.op.name == "put" and alias.type is SOLID):
+            uses_throughout = is_invoke or (EVERYTHING in writes and value.op.name == "call")
+            for alias in live.union(_references(value.uses)) if uses_throughout else live:
+                root = alias.root
+                regions = lenders.get(root)
+                if not regions or root in owned or alias is value or (value.op.name == "put" and alias.type is SOLID):
                     continue
-                if frees and not all(region.startswith(SLOTS) for region in regions):
-                    implied.append((value.args[0].root, alias.root))
-                elif EVERYTHING in writes or any(clobbers(writes, region) for region in regions):
-                    owned.add(alias.root)
+                if EVERYTHING in writes or any(clobbers(writes, region) for region in regions):
+                    owned.add(root)
+                elif frees and not _outlives_plain_objects(root, regions):
+                    owned.add(root) if is_invoke else implied.append((value.args[0].root, root))
     while newly := {second for first, second in implied if first in owned and second not in owned}:
         owned |= newly
     return owned
@@ -156,7 +164,12 @@ def _count_in(graph: Graph, block: Block, live_in: dict[Block, Live], owned: set
         before = (after - {value}) | held(_counted_uses(value))
         dying = before - after
         leading = on_edge if value.op.kind is TERMINATOR else []
+        recorded = held(value.resume.args) & dying if value.resume and value.stolen else set()
+        dying -= recorded
+        passed = held(value.stolen) & dying
         leading = leading + hand_over(value.stolen, dying)
+        dying |= recorded
+        before -= passed
         trailing = []
         if value in owned and _is_born_owned(value) != (value in after):
             trailing = counts("incref" if value in after else "decref", [value])

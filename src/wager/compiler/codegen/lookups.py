@@ -1,0 +1,66 @@
+"""Inline machine code for the usual case of some stubs, which are called for the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from wager.compiler.codegen.module import LIKELY, Function
+from wager.compiler.codegen.objects import field
+from wager.cpython.layout import MONITORING, THREAD_BREAKER, L
+from wager.snapshot.shared import G
+
+
+def _or_else(f: Function, usual: str, slow: str, stub: str, *args: str) -> str:
+    done, arrivals = f.fresh(), [(usual, f.label)]
+    f.jump(done)
+    f.start(slow)
+    arrivals.append((f.call(stub, *args), slow))
+    f.jump(done)
+    f.start(done)
+    return f.phi(arrivals)
+
+
+def name_cell(f: Function, cache: str, table: str, entries: str, count: str, name: str) -> str:
+    """The cache holds the index at which the name was last found."""
+    slow, index = f.fresh(), f.load(cache, 0)
+    f.only_if(f.compare("ult", index, count), slow, LIKELY)
+    entry = f.emit(f"add i64 {entries}, {f.emit(f'shl i64 {index}, 4')}")
+    f.only_if(f.compare("eq", f.load(entry, 0), name), slow, LIKELY)
+    return _or_else(f, f.emit(f"add i64 {entry}, 8"), slow, "find_name", table, name, cache)
+
+
+def name_absent(f: Function, cache: str, table: str, version: str, name: str) -> str:
+    """The cache holds a version of the keys that lacked the name."""
+    slow = f.fresh()
+    f.only_if(f.compare("eq", f.load(cache, 0), version), slow, LIKELY)
+    return f.compare("ne", _or_else(f, "1", slow, "lacks_name", table, name, cache), 0)
+
+
+def pending(f: Function) -> str:
+    if THREAD_BREAKER:
+        return f.load("%thread", L.breaker.offset, 1, volatile=True)
+    return f.load(f.module.symbol("interpreter"), L.breaker.offset, L.breaker.size, volatile=True)
+
+
+def _settle(f: Function, thread: str) -> str:
+    slow, shared = f.fresh(), f.module.symbol("shared")
+    if MONITORING:
+        is_alone = f.compare(
+            "eq", f.emit(f"ashr i64 {field(f, thread, L.breaker)}, 8"), field(f, shared, G.approved_version)
+        )
+    else:
+        is_alone = f.compare(
+            "eq", f.emit(f"or i64 {field(f, thread, L.thread_tracer)}, {field(f, thread, L.thread_profiler)}"), 0
+        )
+    f.only_if(is_alone, slow, LIKELY)
+    f.store(shared, G.running.offset, "1")
+    return _or_else(f, "1", slow, "settle", thread)
+
+
+def _after_call(f: Function, thread: str, result: str) -> str:
+    slow = f.fresh()
+    f.only_if(f.compare("eq", pending(f), 0), slow, LIKELY)
+    return _or_else(f, result, slow, "after_call", thread, result)
+
+
+SHORT_CUTS: dict[str, Callable[..., str]] = {"settle": _settle, "after_call": _after_call}

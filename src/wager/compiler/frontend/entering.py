@@ -1,0 +1,187 @@
+"""Entering a known Python function: inline, as a subroutine, or in a real frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from wager.compiler.frontend import subroutines
+from wager.compiler.frontend.arguments import bind, lacks_arguments, parameter_places
+from wager.compiler.frontend.boxing import as_type, to_object
+from wager.compiler.frontend.builder import Builder, PathEnded
+from wager.compiler.frontend.effects import exit_if_raised, make_frames_true, resume_after_foreign, unwind
+from wager.compiler.frontend.merge import merge
+from wager.compiler.frontend.routines import foreign
+from wager.compiler.frontend.sequels import DISCARD, Sequel
+from wager.compiler.frontend.state import Bytecode, Frame, Home
+from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Item, Number, Virtual
+from wager.compiler.frontend.variables import let_go
+from wager.compiler.ir.graph import Value
+from wager.compiler.ir.types import TYPES
+from wager.cpython.bytecode import runs_when_called
+from wager.cpython.flow import first_statement
+from wager.cpython.layout import L
+from wager.snapshot.request import Callee
+from wager.snapshot.shared import FRAME_ROOM
+
+MOST_INLINED_INSTRUCTIONS, LARGEST_INLINED, ALWAYS_INLINED, DEEPEST_INLINED = 700, 160, 24, 6
+LONGEST_INLINED_RUN = 300
+"""A call that logs more sites than this gains little from being inlined."""
+
+_CALL_FRAME, _CONCLUDE = foreign("call_frame", "iii>M"), foreign("conclude_call", "sisss>M")
+_PLAIN = Sequel()
+
+
+def can_enter(
+    b: Builder, callee: Callee | None, count: int, keywords: Sequence[str] = (), suspends: bool = False
+) -> bool:
+    if not callee or callee.code is None or b.losses("callee") > 3 or b.losses("depth") > 2:
+        return False
+    bytecode = b.bytecodes[callee.code]
+    fits = b.frame.room + bytecode.frame_length <= FRAME_ROOM and runs_when_called(bytecode.code.flags) != suspends
+    return fits and parameter_places(bytecode, count, keywords) is not None
+
+
+def prepare(
+    b: Builder, target: Item, callee: Callee, args: list[Item], keywords: Sequence[str] = ()
+) -> tuple[Item, tuple[Value, Value], list[Item]]:
+    """Guard a call. Gives the function, its globals and builtins, and its parameters."""
+    assert callee.code is not None
+    bytecode, target = b.bytecodes[callee.code], b.state.latest(target)
+    if isinstance(target, Virtual) and target.kind == "function" and not lacks_arguments(bytecode, len(args), keywords):
+        code, maker = target.parts[0], _maker(b, target)
+        if maker and isinstance(code, Boxed) and code.value.imm == bytecode.code.symbol:
+            return target, (maker.globals, maker.builtins), bind(b, None, bytecode, args, keywords)
+    function = as_type(b, target, FUNCTION_TYPE, "callee")
+    is_known = b.compare("==", b.load(function, L.function_code, TYPES), b.symbol(bytecode.code.symbol))
+    function = b.checked(function, is_known, "callee")
+    parameters = bind(b, function, bytecode, args, keywords)
+    checked = Boxed(function, FUNCTION_TYPE)
+    return checked, tables_of(b, checked, bytecode, callee.same_globals), parameters
+
+
+def tables_of(b: Builder, target: Item, bytecode: Bytecode, same_globals: bool) -> tuple[Value, Value]:
+    if maker := _maker(b, target):
+        return maker.globals, maker.builtins
+    function = to_object(b, target)
+    tables = b.load(function, L.function_globals), b.load(function, L.function_builtins)
+    if same_globals and bytecode.uses_globals and not b.losses("globals"):
+        same = b.emit("and", b.compare("==", tables[0], b.frame.globals), b.compare("==", tables[1], b.frame.builtins))
+        b.guard(same, "globals")
+        tables = b.frame.globals, b.frame.builtins
+    return tables
+
+
+def _maker(b: Builder, function: Item) -> Frame | None:
+    """A frame with the globals of a function that has not been allocated."""
+    table = function.parts[1] if isinstance(function, Virtual) and function.kind == "function" else None
+    return next((frame for frame in b.frames if isinstance(table, Number) and frame.globals is table.raw), None)
+
+
+def require_depth(b: Builder, sequel: Sequel) -> None:
+    b.guard(b.compare(">", b.depth_left(), b.unlinked_depth() + sequel.extra_depth + 1), "depth")
+
+
+def call_function(
+    b: Builder,
+    target: Item,
+    callee: Callee | None,
+    args: list[Item],
+    consumed: int,
+    keywords: Sequence[str] = (),
+    sequel: Sequel = _PLAIN,
+    held: Sequence[Item] = (),
+) -> None:
+    """Make the current instruction a call that `can_enter` has allowed."""
+    assert callee and callee.code is not None
+    bytecode, sequel = b.bytecodes[callee.code], sequel._replace(held=len(held))
+    function, tables, parameters = prepare(b, target, callee, args, keywords)
+    require_depth(b, sequel)
+    subroutine = None
+    if not _is_worth_inlining(b, bytecode):
+        subroutine = subroutines.choose(b, bytecode, sequel, parameters)
+    base = len(b.stack) - consumed
+    operands = b.stack[base:]
+    b.stack[base:] = map(b.state.latest, held)
+    passed = {b.state.latest(item) for item in (*args, *held, target)}
+    for item in operands:
+        if b.state.latest(item) not in passed:
+            let_go(b, item)
+    if subroutine:
+        subroutines.invoke(b, subroutine, function, parameters, sequel)
+        return
+    inlines = can_inline(b, bytecode)
+    frame = open_frame(b, bytecode, function, tables, parameters, sequel)
+    try:
+        inline(b, frame) if inlines else _call_directly(b, frame)
+    finally:
+        del b.frames[frame.depth :]
+
+
+def open_frame(
+    b: Builder, bytecode: Bytecode, function: Item, tables: tuple[Value, Value], parameters: list[Item], sequel: Sequel
+) -> Frame:
+    caller = b.frame
+    b.stack.append(b.state.latest(function))
+    address = b.emit("add", b.frame_stack, b.const(caller.room))
+    frame = Frame(bytecode, len(b.frames), address, *tables, bytecode.instructions[0], 0, len(b.stack))
+    frame.room, frame.sequel = caller.room + bytecode.frame_length, sequel
+    frame.path = (*caller.path, (caller.bytecode.index, caller.instruction.start))
+    for index in range(len(bytecode.code.slots)):
+        item = b.state.latest(parameters[index]) if index < len(parameters) else b.null
+        b.state.homes[frame.depth, index] = Home(item, b.const(item is not b.null))
+    b.frames.append(frame)
+    return frame
+
+
+def can_inline(b: Builder, bytecode: Bytecode) -> bool:
+    size = bytecode.seen_size
+    if not bytecode.calls or b.snapshot.generic or len(b.frames) > DEEPEST_INLINED or size > LARGEST_INLINED:
+        return False
+    spent = sum(b.bytecodes[index].seen_size for index in b.graph.codes)
+    if spent + size > MOST_INLINED_INSTRUCTIONS * (1 + (size <= ALWAYS_INLINED)) or bytecode.runs("unsupported"):
+        return False
+    return sum(frame.bytecode is bytecode for frame in b.frames) <= (size < 40)
+
+
+def _is_worth_inlining(b: Builder, bytecode: Bytecode) -> bool:
+    if not can_inline(b, bytecode):
+        return False
+    if bytecode.seen_size <= ALWAYS_INLINED:
+        return True
+    sites = b.frame.bytecode.code.sites
+    here = sites.get(b.instruction.start)
+    is_rare = not here or here.count * 12 < max(site.count for site in sites.values())
+    is_long = sum(site.count for site in bytecode.code.sites.values()) > LONGEST_INLINED_RUN * bytecode.calls
+    copies = b.graph.codes.count(bytecode.index)
+    return not is_rare and not is_long and copies * bytecode.seen_size < LARGEST_INLINED
+
+
+def inline(b: Builder, frame: Frame) -> None:
+    b.graph.codes.append(frame.bytecode.index)
+    b.walk()
+    b.frames.pop()
+    for b.state in frame.raised:
+        unwind(b)
+    if not frame.returns:
+        raise PathEnded
+    b.frame.offset = b.instruction.start if frame.sequel.repeats else b.instruction.next
+    b.state = merge(b, frame.returns)
+
+
+def _call_directly(b: Builder, frame: Frame) -> None:
+    start, sequel = first_statement(frame.bytecode.instructions), frame.sequel
+    for instruction in frame.bytecode.instructions:
+        if instruction.start < start:
+            frame.instruction = instruction
+            b.translate(instruction)
+    make_frames_true(b)
+    result = b.call(_CALL_FRAME, b.thread, frame.address, b.const(sequel.extra_depth))
+    b.frames.pop()
+    b.state.linked -= 1
+    b.stack.pop()
+    if not sequel.is_trivial:
+        held = [to_object(b, b.stack.pop()) for _ in range(sequel.held)][::-1]
+        result = b.call(_CONCLUDE, result, b.const(sequel.word), *held, *[b.graph.null] * (3 - len(held)))
+    outcome = Boxed(exit_if_raised(b, b.graph.true, result))
+    offset = b.instruction.start if sequel.repeats else None
+    resume_after_foreign(b, *([] if sequel.kind == DISCARD else [outcome]), offset=offset)

@@ -1,0 +1,265 @@
+"""Generators and coroutines: making them, running their bodies, and fusing one into the builtin that consumes it."""
+
+from __future__ import annotations
+
+from wager.compiler.frontend import builtins, entering, mappings, numbers
+from wager.compiler.frontend.boxing import expected_kind, kind_of_types, number_at, to_object
+from wager.compiler.frontend.builder import Builder, PathEnded, handles, tries
+from wager.compiler.frontend.control import fork, quick_truth, unsupported
+from wager.compiler.frontend.effects import (
+    call_foreign,
+    complete,
+    drop_dying,
+    generic,
+    resume_after_foreign,
+    show_position,
+)
+from wager.compiler.frontend.returns import return_to_caller
+from wager.compiler.frontend.routines import COUNTED, foreign, harmless
+from wager.compiler.frontend.sequels import CONSUME, Sequel
+from wager.compiler.frontend.sequences import NEW_LIST, append_top
+from wager.compiler.frontend.state import Bytecode
+from wager.compiler.frontend.values import LIST_TYPE, SET_TYPE, Boxed, Item, Number, Virtual
+from wager.compiler.frontend.variables import flush, let_go
+from wager.compiler.ir.types import MAYBE, SLOTS, SOLID, Place
+from wager.cpython.bytecode import ASYNC_GENERATOR, COROUTINE, argument_count
+from wager.cpython.layout import COMPENSATED_SUM, DELEGATING, SENDING_KEEPS_RECEIVER, STACK_POINTER, SUSPENDED, L
+from wager.snapshot.request import Callee
+from wager.snapshot.shared import COLLECT, EXTREME, GATHER, SEARCH, SUM_FLOATS, SUM_INTS, G
+
+_SEND, _AWAITABLE = foreign("send_value", "ioo>M"), harmless("is_awaitable", "o>i")
+_DELEGATE, _NEW_SET = foreign("PyObject_GetIter", "o>M"), harmless("make_set", ">O")
+_CONSUMERS = dict.fromkeys(("list", "tuple", "sorted", "str.join"), COLLECT)
+_CONSUMERS |= {"sum": SUM_INTS, "min": EXTREME, "max": EXTREME, "any": SEARCH, "all": SEARCH, "set": GATHER}
+
+
+def create(b: Builder, function: Item, callee: Callee, args: list[Item], keywords: list[str], consumed: int) -> bool:
+    assert callee.code is not None
+    code = b.bytecodes[callee.code].code
+    if code.flags & ASYNC_GENERATOR or argument_count(code.arguments, code.flags) >= COUNTED["generator"]:
+        return False
+    target, _, parameters = entering.prepare(b, function, callee, args, keywords)
+    if code.flags & COROUTINE:
+        if b.losses("shape"):
+            return False
+        b.guard(b.compare("==", b.load(b.thread, L.thread_origin_depth, "settled"), 0), "shape")
+    made = Virtual("generator", tuple(map(b.state.latest, (target, *parameters))), code=callee.code)
+    complete(b, consumed, made)
+    if code.flags & COROUTINE:
+        to_object(b, made)  # It must warn if it is never awaited.
+        b.state.resume = None
+    return True
+
+
+def _set_stack_depth(b: Builder, depth: int) -> None:
+    slots = len(b.frame.bytecode.code.slots) + depth
+    top = b.emit("add", b.frame.address, b.const(L.frame_slots.offset + 8 * slots)) if STACK_POINTER else b.const(slots)
+    b.store(b.frame.address, L.frame_stack, top, "position")
+
+
+def take_stack(b: Builder) -> None:
+    """A resumed generator's stack becomes compiled code's own."""
+    b.stack[:] = [Boxed(b.emit("claim", to_object(b, item), result=MAYBE)) for item in b.stack]
+    b.stack[-1:] = [Boxed(b.emit("bound", to_object(b, item))) for item in b.stack[-1:]]
+    b.state.kept = b.kept_on_entry = 0
+    _set_stack_depth(b, 0)
+
+
+@handles("generator")
+def generator(b: Builder, arg: None) -> None:
+    b.stack.append(b.none)
+
+
+@handles("yield")
+def yield_(b: Builder, delegates: bool) -> None:
+    frame = b.frame
+    if frame.sequel.kind == CONSUME:
+        _feed_consumer(b)
+        return
+    if b.is_loop:
+        b.leave("loop end", here=True)
+    for item in list(b.stack):
+        to_object(b, item)
+    for key in list(b.state.homes):
+        flush(b, key)
+    *waiting, value = (to_object(b, item) for item in b.stack)
+    for index, entry in enumerate(waiting, len(frame.bytecode.code.slots)):
+        b.emit("init", frame.address, entry, imm=Place(L.frame_slots.offset + 8 * index, 8, f"{SLOTS}:stack"))
+    _set_stack_depth(b, len(waiting))
+    show_position(b, frame)
+    b.store(b.symbol("shared"), G.second, b.const(DELEGATING if delegates else SUSPENDED), "second")
+    b.emit("return", b.emit("bound", value))
+    raise PathEnded
+
+
+@handles("send")
+def send(b: Builder, arg: None) -> None:
+    result = Boxed(call_foreign(b, _SEND, [b.thread, b.peek(1), b.peek(0)], 1))
+    target = b.instruction.target
+
+    def returned() -> None:
+        complete(b, 0 if SENDING_KEEPS_RECEIVER else 1)
+        resume_after_foreign(b, result, offset=target)
+
+    has_returned = b.compare("==", b.load(b.symbol("shared"), G.second, "second"), 0)
+    fork(b, has_returned, returned, lambda: resume_after_foreign(b, result))
+
+
+@handles("end_send")
+def end_send(b: Builder, arg: None) -> None:
+    complete(b, 2, b.peek())
+
+
+@handles("get_awaitable")
+def get_awaitable(b: Builder, arg: None) -> None:
+    if b.losses("shape"):
+        unsupported(b, "`await` of something other than a new coroutine")
+    b.guard(b.compare("!=", b.call(_AWAITABLE, to_object(b, b.peek())), 0), "shape")
+
+
+@handles("get_delegate")
+def get_delegate(b: Builder, arg: None) -> None:
+    kind = b.load(to_object(b, b.peek()), L.type)
+    b.guard(b.compare("!=", kind, b.symbol("PyCoro_Type")), "unsupported")
+    if b.peek().type != "PyGen_Type":
+        generic(b, _DELEGATE, [b.peek()], 1)
+
+
+def _yielded_kind(bytecode: Bytecode) -> str | None:
+    sites = [bytecode.code.sites.get(each.start) for each in bytecode.instructions if each.op == "yield"]
+    types = {facts.symbol for site in sites if site and site.count for facts in site.operands[0].types}
+    return kind_of_types(set(types))
+
+
+def consume(b: Builder, callee: Callee, function: Item, args: list[Item], keywords: list[str], consumed: int) -> bool:
+    """The generator's body is inlined, and each `yield` does the consumer's work on what lies under its frame."""
+    source, consumer = b.peek(), _CONSUMERS.get(callee.name)
+    if consumer is None or keywords or len(args) != 1 + (callee.kind == "descriptor") or b.losses("callee"):
+        return False
+    if not isinstance(source, Virtual) or source.code is None or sum(item is source for item in b.state.items()) > 1:
+        return False
+    bytecode = b.bytecodes[source.code]
+    kind, lost = _yielded_kind(bytecode), any(reason == "consume" for _, reason in bytecode.code.failures)
+    if (
+        lost
+        or not entering.can_inline(b, bytecode)
+        or any(i.op in ("push_handled", "send") for i in bytecode.instructions)
+    ):
+        return False
+    if consumer in (SUM_INTS, EXTREME) and kind not in ("int", "float", *["bool"] * (consumer == SUM_INTS)):
+        return False
+    builtins.require_callee(b, callee, function)
+    target, *parameters = source.parts
+    tables = entering.tables_of(b, target, bytecode, same_globals=True)
+    consumer = SUM_FLOATS if consumer == SUM_INTS and kind == "float" else consumer
+    detail = consumer << 1 | (callee.name in ("max", "all"))
+    sequel = Sequel(CONSUME, 1, detail, repeats=consumer != GATHER)
+    entering.require_depth(b, sequel)
+    b.stack[-1:] = [_first_total(b, consumer, kind)]
+    if consumer == GATHER:
+        del b.stack[-consumed:-1]
+    frame = entering.open_frame(b, bytecode, target, tables, parameters, sequel)
+    try:
+        entering.inline(b, frame)
+    finally:
+        del b.frames[frame.depth :]
+    if consumer == GATHER:
+        return True
+    total = b.peek()
+    if consumer != COLLECT or callee.name == "list":
+        complete(b, consumed, total.parts[0] if isinstance(total, Virtual) else total)
+        return True
+    drop_dying(b)
+    b.translate(b.instruction)
+    return True
+
+
+def _first_total(b: Builder, consumer: int, kind: str | None) -> Item:
+    zero = b.real(b.const(0.0))
+    if consumer in (COLLECT, GATHER):
+        made = b.emit("call", imm=NEW_LIST if consumer == COLLECT else _NEW_SET, result=SOLID)
+        return Boxed(made, LIST_TYPE if consumer == COLLECT else SET_TYPE)
+    start = zero if kind == "float" else b.integer(0)
+    parts = {
+        SUM_INTS: (start,),
+        SUM_FLOATS: (b.boolean(False), zero, b.real(b.const(0.0))),
+        EXTREME: (b.boolean(False), start),
+    }
+    return Virtual("tuple", parts.get(consumer, (b.none,)))
+
+
+def _total(b: Builder) -> list[Number]:
+    total = b.stack[b.frame.base - 2]
+    assert isinstance(total, Virtual)
+    return [part for part in total.parts if isinstance(part, Number)]
+
+
+def _feed_consumer(b: Builder) -> None:
+    consumer, is_second = divmod(b.frame.sequel.detail, 2)
+    place = b.frame.base - 2
+    if consumer == COLLECT:
+        append_top(b, to_object(b, b.stack[place]))
+        b.stack[-1] = b.none
+    elif consumer == GATHER:
+        if not mappings.has_plain_key(b, 0):
+            b.leave("consume")
+        mappings.add_member(b, to_object(b, b.stack[place]), lambda: complete(b, 1, b.none))
+    elif consumer == SEARCH:
+        truth = quick_truth(b, 0) or b.leave("consume")
+        b.cases([(b.negate(truth) if is_second else truth, lambda: _end_consumer(b, b.boolean(not is_second)))])
+    else:
+        kind = expected_kind(b, 0)
+        if kind not in (_total(b)[-1].kind, *["bool"] * (consumer == SUM_INTS)):
+            b.leave("consume")
+        b.stack[place] = Virtual("tuple", _next_total(b, consumer, number_at(b, 0), "<>"[is_second]))
+    complete(b, 1, b.none)
+
+
+def _next_total(b: Builder, consumer: int, number: Number, relation: str) -> tuple[Number, ...]:
+    if consumer == SUM_INTS:
+        return (b.integer(b.emit("add_checked", _total(b)[0].raw, numbers.as_int(b, number), bet="consume")),)
+    if consumer == EXTREME:
+        has_any, best = _total(b)
+        better = b.emit("or", b.negate(has_any.raw), numbers.compare_numbers(b, relation, number, best))
+        return b.boolean(True), Number(
+            best.kind, b.select(better, number.raw, best.raw), b.select(better, number.box, best.box)
+        )
+    _, high, low = (part.raw for part in _total(b))
+    total = b.emit("fadd", high, number.raw)
+    if COMPENSATED_SUM:
+        sizes = [b.emit("fexact", raw, imm="fabs") for raw in (high, number.raw, total)]
+        b.guard(b.emit("fcmp", sizes[2], b.const(2.0**900), imm="<"), "consume")
+        keeps_more = b.emit("fcmp", sizes[0], sizes[1], imm=">=")
+        larger, smaller = b.select(keeps_more, high, number.raw), b.select(keeps_more, number.raw, high)
+        low = b.emit("fadd", low, b.emit("fadd", b.emit("fsub", larger, total), smaller))
+    return b.boolean(True), b.real(total), b.real(low)
+
+
+@tries("return")
+def finish_consuming(b: Builder, arg: None) -> bool:
+    if b.frame.sequel.kind != CONSUME:
+        return False
+    consumer, is_second = divmod(b.frame.sequel.detail, 2)
+    answer: Item | None = None
+    if consumer == SEARCH:
+        answer = b.boolean(bool(is_second))
+    elif consumer == SUM_FLOATS:
+        has_any, high, low = (part.raw for part in _total(b))
+        answer = Number(
+            "either", b.emit("fadd", high, low) if COMPENSATED_SUM else high, b.graph.null, b.negate(has_any)
+        )
+    elif consumer in (SUM_INTS, EXTREME):
+        b.guard(_total(b)[0].raw if consumer == EXTREME else b.graph.true, "consume")
+        answer = _total(b)[-1]
+    _end_consumer(b, answer)
+    return True
+
+
+def _end_consumer(b: Builder, answer: Item | None) -> None:
+    """What is left for the builtin is the list or set, or a tuple of just its answer."""
+    frame = b.frame
+    while len(b.stack) > frame.base:
+        let_go(b, b.stack.pop())
+    b.stack.append(Virtual("tuple", (answer,)) if answer else b.stack[frame.base - 2])
+    return_to_caller(b)
+    raise PathEnded

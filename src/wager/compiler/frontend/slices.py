@@ -1,0 +1,99 @@
+"""Slices of lists, tuples and text, without slice objects."""
+
+from __future__ import annotations
+
+from wager.compiler.frontend.boxing import as_type, constant, expected_type, to_object, unbox
+from wager.compiler.frontend.builder import Builder, handles, tries
+from wager.compiler.frontend.effects import complete, generic
+from wager.compiler.frontend.routines import GET_ITEM, SET_ITEM, harmless
+from wager.compiler.frontend.values import (
+    BYTES_TYPE,
+    LIST_TYPE,
+    NONE_TYPE,
+    SLICE_TYPE,
+    STR_TYPE,
+    TUPLE_TYPE,
+    Boxed,
+    Item,
+    Number,
+    Virtual,
+)
+from wager.compiler.ir.graph import Value
+from wager.compiler.ir.types import INT_MAX, INT_MIN, ITEMS, SHAPE
+
+_SLICE, _ASSIGN = harmless("make_slice_of", "oiii>M"), harmless("assign_slice", "oiio>i", SHAPE, ITEMS)
+
+
+@handles("build_slice")
+def build_slice(b: Builder, count: int) -> None:
+    b.stack[-count:] = [Virtual("slice", (*b.stack[-count:], *[b.none] * (3 - count)))]
+
+
+def _parts(b: Builder) -> tuple[list[Item], int] | None:
+    """The slice's three parts, and how many stack entries they take."""
+    top = b.peek()
+    if b.instruction.op.endswith("slice"):
+        return [b.peek(1), top, b.none], 2
+    if isinstance(top, Virtual) and top.kind == "slice":
+        return list(top.parts), 1
+    if isinstance(top, Boxed) and top.type == SLICE_TYPE and top.constant:
+        return [constant(b, part) for part in top.constant.value], 1
+    return None
+
+
+def _bounds(b: Builder, parts: list[Item]) -> list[Value] | None:
+    if b.losses("range") or any(
+        isinstance(part, Virtual) or (isinstance(part, Number) and part.kind != "int") for part in parts
+    ):
+        return None
+    start, stop, step = (None if part.type == NONE_TYPE else unbox(b, part, "int", True, "range").raw for part in parts)
+    step = step or b.const(1)
+    b.guard(b.emit("and", b.compare("!=", step, 0), b.compare("!=", step, INT_MIN)), "range")
+    backwards = b.compare("<", step, 0)
+    start = start or b.select(backwards, b.const(INT_MAX), b.const(0))
+    return [start, stop or b.select(backwards, b.const(INT_MIN), b.const(INT_MAX)), step]
+
+
+@tries("get_item get_slice")
+def take(b: Builder, arg: None) -> bool:
+    parts, depth = _parts(b) or ([], 0)
+    kind = expected_type(b, depth)
+    bounds = _bounds(b, parts) if parts and kind in (LIST_TYPE, TUPLE_TYPE, STR_TYPE, BYTES_TYPE) else None
+    if not bounds or not kind:
+        return False
+    made = b.call(_SLICE, as_type(b, b.peek(depth), kind), *bounds)
+    complete(b, depth + 1, b.typed(b.emit("guard_bound", made, bet="memory"), kind))
+    return True
+
+
+@tries("set_item set_slice")
+def assign(b: Builder, arg: None) -> bool:
+    parts, depth = _parts(b) or ([], 0)
+    if (
+        not parts
+        or parts[2].type != NONE_TYPE
+        or not expected_type(b, depth) == expected_type(b, depth + 1) == LIST_TYPE
+    ):
+        return False
+    bounds = None if b.losses("release") else _bounds(b, parts)
+    if not bounds:
+        return False
+    target, source = (as_type(b, b.peek(place), LIST_TYPE) for place in (depth, depth + 1))
+    b.attempt(lambda: b.call(_ASSIGN, target, bounds[0], bounds[1], source), "release")
+    b.state.safe.clear()
+    complete(b, depth + 2)
+    return True
+
+
+@handles("get_slice")
+def get_slice(b: Builder, arg: None) -> None:
+    b.leave_if_rarely_foreign()
+    build_slice(b, 2)
+    generic(b, GET_ITEM, [b.peek(1), to_object(b, b.peek(0))], 2)
+
+
+@handles("set_slice")
+def set_slice(b: Builder, arg: None) -> None:
+    b.leave_if_rarely_foreign()
+    build_slice(b, 2)
+    generic(b, SET_ITEM, [b.peek(1), b.peek(0), b.peek(2)], 3)

@@ -1,0 +1,79 @@
+"""Stepping a real iterator in place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from wager.compiler.frontend.builder import Builder
+from wager.compiler.frontend.control import fork
+from wager.compiler.frontend.variables import keep_globals_apart
+from wager.compiler.frontend.routines import harmless
+from wager.compiler.frontend.sequences import item_at, length_of
+from wager.compiler.frontend.values import LIST_TYPE, STR_TYPE, TUPLE_TYPE, Item, Virtual
+from wager.compiler.ir.graph import Value
+from wager.compiler.ir.types import ANY_NAME, FIXED, KEYS, MAYBE, SOLID, Place
+from wager.cpython.layout import ASCII_ITERATOR, INDEXED_COUNTER, L
+from wager.cpython.memory import Field
+
+ITERATORS = "iterators"
+COUNTER_TYPE, _REVERSED_TYPE, _SET_ITERATOR = "PyRangeIter_Type", "PyListRevIter_Type", "PySetIter_Type"
+CURSOR_TYPES = {"PyListIter_Type": LIST_TYPE, "PyTupleIter_Type": TUPLE_TYPE, ASCII_ITERATOR: STR_TYPE}
+_TABLE_PARTS = {
+    "PyDictIterKey_Type": (0,),
+    "PyDictIterValue_Type": (8,),
+    "PyDictIterItem_Type": (0, 8),
+    _SET_ITERATOR: (0,),
+}
+STEPPED_TYPES = (COUNTER_TYPE, _REVERSED_TYPE, *CURSOR_TYPES, *_TABLE_PARTS)
+_NEXT_ENTRY, _NEXT_MEMBER = harmless("next_entry", "o>i", ITERATORS), harmless("next_member", "o>i", ITERATORS)
+
+
+def step(b: Builder, iterator: Value, kind: str, finish: Callable[[], None]) -> None:
+    """End a `for_iter` on both of its ways out."""
+    if kind == COUNTER_TYPE:
+        _step_counter(b, iterator, finish)
+    is_table = kind in _TABLE_PARTS
+    source_field = L.table_iterator_source if is_table else L.iterator_sequence
+    source = b.emit("guard_bound", b.load_ref(iterator, source_field.offset, "sources", MAYBE), bet="iterator")
+
+    def spent() -> None:
+        b.dying.append(b.emit("swap", iterator, b.graph.null, imm=Place(source_field.offset, 8, "sources")))
+        finish()
+
+    if is_table:
+        keep_globals_apart(b, source)
+        entry = b.attempt(lambda: b.call(_NEXT_MEMBER if kind == _SET_ITERATOR else _NEXT_ENTRY, iterator), "iterator")
+        fork(b, b.compare("==", entry, 1), spent, lambda: b.stack.append(_entry_item(b, b.emit("assume", entry), kind)))
+    sequence_kind, index = CURSOR_TYPES.get(kind, LIST_TYPE), b.load(iterator, L.iterator_index, ITERATORS)
+    sequence = b.emit("assume", source, result=SOLID if sequence_kind != STR_TYPE else None)
+
+    def advance() -> None:
+        b.stack.append(item_at(b, sequence, sequence_kind, b.emit("assume", index)))
+        _add(b, iterator, L.iterator_index, index, b.const(-1 if kind == _REVERSED_TYPE else 1))
+
+    fork(b, b.negate(b.compare("u<", index, length_of(b, sequence, sequence_kind))), spent, advance)
+
+
+def _entry_item(b: Builder, entry: Value, kind: str) -> Item:
+    parts = [b.borrow(entry, offset, ANY_NAME if offset else KEYS) for offset in _TABLE_PARTS[kind]]
+    return Virtual("tuple", tuple(parts)) if len(parts) > 1 else parts[0]
+
+
+def _add(b: Builder, iterator: Value, field: Field, old: Value, amount: Value) -> None:
+    b.store(iterator, field, b.emit("add", old, amount), ITERATORS)
+
+
+def _step_counter(b: Builder, iterator: Value, finish: Callable[[], None]) -> None:
+    start, left = (b.load(iterator, field, ITERATORS) for field in (L.counter_next, L.counter_left))
+    stride = b.load(iterator, L.counter_step, FIXED)
+    index = b.load(iterator, L.counter_index, ITERATORS) if INDEXED_COUNTER else b.const(0)
+
+    def advance() -> None:
+        b.stack.append(b.integer(b.emit("add", start, b.emit("mul", index, stride)) if INDEXED_COUNTER else start))
+        if INDEXED_COUNTER:
+            _add(b, iterator, L.counter_index, index, b.const(1))
+        else:
+            _add(b, iterator, L.counter_next, start, stride)
+            _add(b, iterator, L.counter_left, left, b.const(-1))
+
+    fork(b, b.compare(">=", index, left), finish, advance)

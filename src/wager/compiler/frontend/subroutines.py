@@ -1,0 +1,278 @@
+"""Subroutines: callees that run no foreign code, compiled into the unit as functions with no frame at all.
+
+Numbers go in and out unboxed. The caller leaves its live values in a record, from which an exit in the callee builds
+the frames of every call that is waiting.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+
+from wager.compiler.frontend.boxing import (
+    as_either,
+    expected_kind,
+    kind_of_types,
+    known_parts,
+    number_at,
+    to_object,
+    unbox,
+)
+from wager.compiler.frontend.builder import Builder, Compilation, Declined, NeedsFrame
+from wager.compiler.frontend.resume import capture
+from wager.compiler.frontend.sequels import COMPARE_TO_BOOL, FALSITY, LENGTH, PLAIN, TRUTH, Sequel
+from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Home
+from wager.compiler.frontend.values import FUNCTION_TYPE, RAW_TYPES, Boxed, Item, Number, Virtual, within
+from wager.compiler.frontend.variables import flush, let_go, settle_sequel
+from wager.compiler.ir.graph import Graph, Value
+from wager.compiler.ir.ops import OPS
+from wager.compiler.ir.types import BOOL, INT, MAYBE, OBJECT, SLOTS, SOLID, VOID, Summary, Type
+from wager.cpython.bytecode import frame_release_order
+from wager.cpython.layout import L
+from wager.snapshot.request import Operand
+from wager.snapshot.shared import MANY_TYPES, SAW_BIG, G
+
+MOST_INSTRUCTIONS, MOST_VARIANTS, MOST_PARAMETERS = 2000, 3, 10
+STACK_PER_CALL_BITS = 9
+
+Form = str | tuple["Form", ...] | None
+"""How a value is passed: as a kind of number, as the parts of a tuple, or as an object."""
+
+
+@dataclass
+class Subroutine:
+    summary: Summary
+    bytecode: Bytecode
+    parameters: tuple[Form, ...]
+    sequel: Sequel
+    result: Form
+    graph: Graph | None = None
+    is_recursive: bool = False
+    rebinds: set[int] = field(default_factory=set)
+    """Parameters that the callee overwrites, and so must own."""
+
+
+def choose(b: Builder, bytecode: Bytecode, sequel: Sequel, parameters: list[Item]) -> Subroutine | None:
+    shared = b.compilation
+    if not bytecode.calls or b.snapshot.generic or bytecode.index in shared.framed or len(parameters) > MOST_PARAMETERS:
+        return None
+    if b.dying or bytecode.runs("unsupported") or b.losses("depth"):
+        return None
+    forms = tuple(_form(b, item) for item in parameters)
+    sequel = Sequel(sequel.kind)
+    variants = [other for other in shared.subroutines if other.bytecode is bytecode and other.sequel == sequel]
+    if len(variants) >= MOST_VARIANTS - 1 and all(other.parameters != forms for other in variants):
+        forms = (None,) * len(forms)
+    found = next((other for other in variants if other.parameters == forms), None)
+    if found:
+        found.is_recursive |= not found.graph
+        return found
+    spent = sum(
+        b.bytecodes[index].seen_size for other in shared.subroutines if other.graph for index in other.graph.codes
+    )
+    return _compile(shared, bytecode, forms, sequel) if spent + bytecode.seen_size <= MOST_INSTRUCTIONS else None
+
+
+def _form(b: Builder, item: Item) -> Form:
+    item = b.state.latest(item)
+    return item.kind if isinstance(item, Number) else None
+
+
+def _compile(shared: Compilation, bytecode: Bytecode, forms: tuple[Form, ...], sequel: Sequel) -> Subroutine | None:
+    shared.subroutine_count += 1
+    made = Subroutine(Summary(f"sub{shared.subroutine_count}"), bytecode, forms, sequel, _result_form(bytecode, sequel))
+    for instruction in bytecode.instructions:
+        if instruction.op in ("move", "delete_local", "take_local", "make_cell"):
+            made.rebinds.update(instruction.arg[0] if instruction.op == "move" else [instruction.arg])
+    position = len(shared.subroutines)
+    shared.subroutines.append(made)
+    try:
+        made.graph = shared.build_graph(shared, partial(_enter, made))
+    except (NeedsFrame, Declined):
+        shared.framed.add(bytecode.index)
+        del shared.subroutines[position : None if made.is_recursive else position + 1]
+        return None
+    return made
+
+
+def _result_form(bytecode: Bytecode, sequel: Sequel) -> Form:
+    """A bet, from the log."""
+    if sequel.kind in (TRUTH, FALSITY, COMPARE_TO_BOOL, LENGTH):
+        return "int" if sequel.kind == LENGTH else "bool"
+    code = bytecode.code
+    if any(reason == "result" for _, reason in code.failures):
+        return None
+    rows: list[list[set[str | None]]] = []
+    for before, instruction in pairwise(bytecode.instructions):
+        site = code.sites.get(instruction.start)
+        if instruction.op == "return" and site and site.count:
+            parts = code.constants[before.arg].value if before.op == "load_const" else None
+            if before.op == "build_tuple" and before.start in code.sites and sequel.kind == PLAIN:
+                rows.append([set(), *map(_types, reversed(code.sites[before.start].operands))])
+            elif isinstance(parts, list) and len(bytecode.instructions) > 8 and sequel.kind == PLAIN:
+                rows.append([set(), *({part.type} for part in parts)])
+            else:
+                rows.append([_types(site.operands[0])])
+    if len({len(row) for row in rows}) != 1:
+        return None
+    whole, *parts = (kind_of_types(set().union(*column)) for column in zip(*rows, strict=True))
+    return tuple(parts) or whole
+
+
+def _types(operand: Operand) -> set[str | None]:
+    return {None} if operand.flags & (MANY_TYPES | SAW_BIG) else {facts.symbol for facts in operand.types}
+
+
+def _value_types(form: Form) -> list[Type]:
+    if isinstance(form, tuple):
+        return [kind for part in form for kind in _value_types(part)]
+    if form is None:
+        return [OBJECT]
+    return [RAW_TYPES[form], *[MAYBE] * (form not in ("bool", "char")), *[BOOL] * (form == "either")]
+
+
+def _assemble(b: Builder, form: Form, values: list[Value]) -> Item:
+    if isinstance(form, tuple):
+        return Virtual("tuple", tuple(_assemble(b, part, values) for part in form))
+    first, *rest = (values.pop(0) for _ in _value_types(form))
+    return Number(form, first, (rest or [b.graph.null])[0], rest[1] if rest[1:] else None) if form else Boxed(first)
+
+
+def _take_apart(b: Builder, form: Form, item: Item) -> list[Value]:
+    item = b.state.latest(item)
+    if form is None:
+        return [to_object(b, item)]
+    if isinstance(item, Virtual):
+        return [value for inner, part in zip(form, item.parts, strict=True) for value in _take_apart(b, inner, part)]
+    assert isinstance(item, Number)
+    return [item.raw, item.box, item.is_int or b.graph.false][: len(_value_types(form))]
+
+
+def _enter(subroutine: Subroutine, b: Builder) -> None:
+    graph, bytecode = b.graph, subroutine.bytecode
+    graph.summary, b.subroutine, b.state.linked = subroutine.summary, subroutine, 0
+    graph.codes.append(bytecode.index)
+    function, _ = graph.parameter(SOLID), graph.parameter(INT)
+    b.frame_stack = b.const(0)
+    b.stack.append(Boxed(function, FUNCTION_TYPE))
+    tables = b.load(function, L.function_globals), b.load(function, L.function_builtins)
+    b.frames.append(Frame(bytecode, 0, b.frame_stack, *tables, bytecode.instructions[0], 0, 1, bytecode.frame_length))
+    b.frame.sequel = subroutine.sequel
+    for index in range(len(bytecode.code.slots)):
+        b.state.homes[0, index] = Home(b.null, graph.false)
+    for index, form in enumerate(subroutine.parameters):
+        values = [graph.parameter(kind) for kind in _value_types(form)]
+        if form is None and index in subroutine.rebinds:
+            values = [b.emit("claim", values[0], result=OBJECT)]
+        b.state.homes[0, index] = Home(_assemble(b, form, values), graph.true)
+
+
+def _keep_identity(b: Builder, items: list[Item], others: list[Item]) -> None:
+    """A number that crosses under one name, and lives on under another, needs its one box now."""
+    for item in items:
+        number = b.state.latest(item)
+        if isinstance(number, Number) and number.needs_box:
+            names = sum(b.state.latest(other) is number for other in items + others)
+            if number.shared or names > 1:
+                to_object(b, number)
+
+
+def _live_items(b: Builder, stack: list[Item]) -> list[Item]:
+    tops = [home.item for key, home in b.state.homes.items() if b.is_live(key) and not b.is_overwritten_next(key)]
+    return [part for item in tops + stack for part in within(item)]
+
+
+def invoke(b: Builder, subroutine: Subroutine, function: Item, parameters: list[Item], sequel: Sequel) -> None:
+    state, base = b.state, len(b.stack)
+    for key in [key for key in state.homes if key[0] == GLOBAL]:
+        flush(b, key)
+        state.homes.pop(key, None)
+    b.frame.offset = b.instruction.next
+    _keep_identity(b, parameters, _live_items(b, b.stack))
+    b.stack.extend(map(state.latest, [function, *parameters]))
+    for form, item in zip((None, *subroutine.parameters), b.stack[base:], strict=True):
+        _take_apart(b, form, item)
+    function, *parameters = b.stack[base:]
+    del b.stack[base:]
+    room = b.emit("sar", b.load(b.symbol("shared"), G.stack_span, "settled"), b.const(STACK_PER_CALL_BITS))
+    depth = b.depth_left() if b.is_frameless else b.select(b.compare("<", b.depth_left(), room), b.depth_left(), room)
+    args = [to_object(b, function), b.emit("sub", depth, b.const(b.unlinked_depth() + 1 + sequel.extra_depth))]
+    stolen, kept = [], []
+    for index, (form, item) in enumerate(zip(subroutine.parameters, parameters, strict=True)):
+        if form is None and index in subroutine.rebinds:
+            stolen.append(len(args))
+        else:
+            kept.append(item)
+        args += _take_apart(b, form, item)
+    waiting, b.dying = b.dying, []
+    call = b.graph.new_value(OPS["invoke"], VOID, args, subroutine.summary)
+    subroutine.summary.steals = tuple(stolen)
+    b.attach_exit(call, "entry", capture(b, calling=sequel))
+    call.block = state.block
+    state.block.body.append(call)
+    state.resume, b.dying = None, waiting
+    state.safe.clear()
+    values = [b.emit("result", imm=index, result=kind) for index, kind in enumerate(_value_types(subroutine.result))]
+    result = _assemble(b, subroutine.result, values)
+    for item in [*frame_release_order(kept), function]:
+        let_go(b, item)
+    settle_sequel(b, sequel, result)
+
+
+def _conformed(b: Builder, form: Form, item: Item) -> Item:
+    item = b.state.latest(item)
+    if isinstance(form, tuple):
+        if isinstance(item, Boxed) and item.constant and isinstance(item.constant.value, list):
+            item = Virtual("tuple", tuple(known_parts(b, item) or ()))
+        if not isinstance(item, Virtual) or item.kind != "tuple" or len(item.parts) != len(form):
+            b.leave("result")
+        return Virtual("tuple", tuple(_conformed(b, inner, part) for inner, part in zip(form, item.parts, strict=True)))
+    if form is None:
+        return item
+    number = None if isinstance(item, Virtual) else unbox(b, item, form, wide=True, reason="result")
+    if number and form == "either" and number.kind in ("int", "float"):
+        return as_either(b, number, "result")
+    if number and number.is_int and form in ("int", "float"):
+        b.guard(number.is_int if form == "int" else b.negate(number.is_int), "result")
+        return Number(form, b.emit("to_int", number.raw) if form == "int" else number.raw, number.box)
+    if not number or number.kind != form:
+        b.leave("result")
+    return number
+
+
+def shape_result(b: Builder) -> None:
+    assert b.subroutine
+    form = b.subroutine.result
+    if isinstance(form, str) and expected_kind(b, 0) == form:
+        number_at(b, 0)
+    for key in [key for key in b.state.homes if key[0] == GLOBAL]:
+        flush(b, key)
+    if isinstance(form, tuple) and isinstance(result := b.peek(), Virtual):
+        _keep_identity(b, list(result.parts), [])
+    b.stack[-1] = _conformed(b, form, b.peek())
+
+
+def hand_back(b: Builder) -> None:
+    assert b.subroutine
+    b.emit("hand_back", *_take_apart(b, b.subroutine.result, b.peek()))
+
+
+def summarise(unit: Graph, shared: Compilation) -> list[Graph]:
+    """The graphs that are in use. Each summary comes to cover all that its subroutine calls."""
+    by_name = {each.summary.name: each.graph for each in shared.subroutines if each.graph}
+    graphs = [unit]
+    for graph in graphs:
+        called = dict.fromkeys(by_name[value.imm.name] for value in graph.values() if value.op.name == "invoke")
+        graphs += [other for other in called if other not in graphs]
+    changed = True
+    while changed:
+        changed = False
+        for graph in graphs[1:]:
+            summary = graph.summary
+            assert summary
+            writes = {region for value in graph.values() for region in value.writes if not region.startswith(SLOTS)}
+            known = tuple(sorted(writes.union(summary.writes))), any(value.frees for value in graph.values())
+            changed |= known != (summary.writes, summary.frees)
+            summary.writes, summary.frees = known
+    return graphs

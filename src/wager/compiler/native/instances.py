@@ -1,0 +1,83 @@
+"""Plain instances: making, filling and looking into them."""
+
+from wager.compiler.native.containers import construct, instantiate
+from wager.compiler.native.dicts import NOWHERE, add_value, instance_cell
+from wager.compiler.native.language import c, inlined, stub
+from wager.compiler.native.objects import retain
+from wager.cpython.layout import INLINE_VALUES, MANAGED_DICT_FLAG, METHOD_DESCRIPTOR_FLAG, OBJECT_MEMBER, L
+from wager.cpython.memory import WORD
+
+
+@stub
+def new_instance(kind: int) -> int:
+    return construct(L.type_new[kind], kind, c.empty_tuple, 0)
+
+
+@stub
+def new_instance_if_class(kind: int) -> int:
+    """On a path that never made the instance, its class is None."""
+    return retain(kind) if kind == c._Py_NoneStruct else new_instance(kind)
+
+
+@stub
+def fill_instance(instance: int, is_slot: int, place: int, value: int) -> None:
+    if instance == c._Py_NoneStruct:
+        return
+    if is_slot:
+        WORD[instance + place] = retain(value)
+        return
+    base = instance if INLINE_VALUES else L.instance_values[instance]
+    L.values_items[base + (L.size.offset if INLINE_VALUES else 0) + 8 * place] = retain(value)
+    add_value(base, place)
+
+
+@stub
+def new_tuple_of(kind: int, items: int, count: int) -> int:
+    made = construct(c.PyType_GenericAlloc, kind, count, 0)
+    if INLINE_VALUES:
+        WORD[made + L.tuple_items.offset - 8] = -1  # Its hash is not known yet.
+    for index in range(count):
+        L.tuple_items[made + 8 * index] = retain(WORD[items + 8 * index])
+    return made
+
+
+@stub
+def make_super(kind: int, instance: int) -> int:
+    made = instantiate(c.PySuper_Type, 0, 0, 0, 0)
+    L.super_class[made] = retain(kind)
+    L.super_instance[made] = retain(instance)
+    L.super_instance[made + 8] = retain(L.type[instance])
+    return made
+
+
+@inlined
+def own_cell(target: int, name: int) -> int:
+    kind = L.type[target]
+    if L.type_getattr[kind] != c.PyObject_GenericGetAttr:
+        return 0
+    if L.type_flags[kind] & MANAGED_DICT_FLAG:
+        return instance_cell(target, name)
+    return 0 if L.type_dict_offset[kind] else NOWHERE
+
+
+@stub
+def find_value(target: int, name: int) -> int:
+    """An attribute that is simply stored, or null."""
+    cell = own_cell(target, name)
+    found = c._PyType_Lookup(L.type[target], name) if cell else 0
+    if found and L.type[found] == c.PyMemberDescr_Type:
+        member = L.member_definition[found]
+        is_plain = (
+            L.member_type[member] == OBJECT_MEMBER and c.PyType_IsSubtype(L.type[target], L.descriptor_class[found]) & 1
+        )
+        return retain(WORD[target + L.member_offset[member]]) if is_plain else 0
+    if not cell or (found and L.type_get[L.type[found]]):
+        return 0
+    return retain(WORD[cell] if WORD[cell] else found)
+
+
+@stub
+def find_method(target: int, name: int) -> int:
+    cell = own_cell(target, name)
+    found = c._PyType_Lookup(L.type[target], name) if cell and not WORD[cell] else 0
+    return retain(found) if found and L.type_flags[L.type[found]] & METHOD_DESCRIPTOR_FLAG else 0

@@ -1,0 +1,317 @@
+"""Hashing, comparing and probing for keys whose types run no code of their own.
+
+A key is a word: an object, or an int as twice its value and one. A tuple that was never made is an array of those.
+"""
+
+from wager.compiler.ir.types import INT_MIN
+from wager.compiler.native.containers import construct, items_of
+from wager.compiler.native.dicts import EMPTY, NOWHERE, entries_of, index_at
+from wager.compiler.native.language import below, c, c_int, call, inlined, stub
+from wager.compiler.native.objects import int_value, is_inert, release, small_value
+from wager.compiler.native.text import text_equal
+from wager.cpython.layout import GENERAL_KEYS, L
+from wager.cpython.memory import WORD
+from wager.snapshot.shared import COLLECTOR_HOLD
+
+UNKNOWN, WHOLE = -1, -1
+LESS, SAME, MORE = 0, 1, 2
+_EQUAL, _LESS = 2, 0
+MODULUS = 2**61 - 1
+PRIME_1, PRIME_2, PRIME_5 = 11400714785074694791 - 2**64, 14029467366897019727 - 2**64, 2870177450012600261
+DEEPEST = 20
+LINEAR_PROBES = 9
+
+
+@inlined
+def hash_int(value: int) -> int:
+    if not below(value + MODULUS - 1, 2 * MODULUS - 1):
+        value = -(-value % MODULUS) if value < 0 else value % MODULUS
+    return -2 if value == -1 else value
+
+
+@inlined
+def hash_word(word: int, depth: int) -> int:
+    if word & 1:
+        return hash_int(word >> 1)
+    if L.type[word] == c.PyUnicode_Type and L.str_hash[word] != UNKNOWN:
+        return L.str_hash[word]
+    return hash_object(word, depth)
+
+
+@stub
+def hash_object(key: int, depth: int) -> int:
+    kind = L.type[key]
+    if kind == c.PyLong_Type and int_value(key) != INT_MIN:
+        return hash_int(int_value(key))
+    if L.type_hash[kind] == L.type_hash[c.PyTuple_Type]:
+        return hash_parts(key + L.tuple_items.offset, L.size[key], depth + 1) if depth < DEEPEST else UNKNOWN
+    is_plain = is_inert(key) or kind == c.PyFrozenSet_Type or L.type_hash[kind] == L.type_hash[c.PyBaseObject_Type]
+    result: int = call(L.type_hash[kind], key) if is_plain else UNKNOWN
+    return result
+
+
+@stub
+def hash_parts(parts: int, count: int, depth: int) -> int:
+    total = PRIME_5
+    for index in range(count):
+        lane = hash_word(WORD[parts + 8 * index], depth)
+        if lane == UNKNOWN:
+            return UNKNOWN
+        total += lane * PRIME_2
+        total = (total << 31 | total >> 33 & 0x7FFFFFFF) * PRIME_1
+    total += count ^ PRIME_5 ^ 3527539
+    return 1546275796 if total == UNKNOWN else total
+
+
+@inlined
+def equals_word(stored: int, word: int) -> int:
+    if not word & 1:
+        return 1 if stored == word else compare_equal(stored, word, 0)
+    if L.type[stored] == c.PyLong_Type:
+        return small_value(stored) == word >> 1
+    return 0 if L.type[stored] == c.PyUnicode_Type or stored == c._Py_NoneStruct else UNKNOWN
+
+
+@stub
+def plain_equal(left: int, right: int) -> int:
+    return compare_equal(left, right, 0)
+
+
+@stub
+def compare_equal(left: int, right: int, depth: int) -> int:
+    kind = L.type[left]
+    other = L.type[right]
+    if kind == other == c.PyUnicode_Type:
+        return text_equal(left, right)
+    if kind == other == c.PyLong_Type and small_value(left) != INT_MIN:
+        return small_value(left) == small_value(right)
+    if is_inert(left) and is_inert(right):
+        same: int = c_int(c.PyObject_RichCompareBool(left, right, _EQUAL))
+        return same
+    if are_like_sequences(left, right) and depth < DEEPEST:
+        if kind == c.PyList_Type and L.size[left] != L.size[right]:
+            return 0
+        index = first_difference(left, right, depth)
+        return UNKNOWN if index < 0 else index == L.size[left] == L.size[right]
+    by_identity = L.type_compare[c.PyBaseObject_Type]
+    is_plain = is_inert(left) or L.type_compare[kind] == by_identity or kind == c.PyTuple_Type
+    is_plain = is_plain and (is_inert(right) or L.type_compare[other] == by_identity or other == c.PyTuple_Type)
+    return left == right if is_plain and (kind != other or kind != c.PyTuple_Type) else UNKNOWN
+
+
+@inlined
+def are_like_sequences(left: int, right: int) -> int:
+    if L.type[left] == L.type[right] == c.PyList_Type:
+        return 1
+    return L.type_compare[L.type[left]] == L.type_compare[L.type[right]] == L.type_compare[c.PyTuple_Type]
+
+
+@stub
+def first_difference(left: int, right: int, depth: int) -> int:
+    count = L.size[left] if L.size[left] < L.size[right] else L.size[right]
+    lefts = items_of(left)
+    rights = items_of(right)
+    for index in range(count):
+        if WORD[lefts + 8 * index] != WORD[rights + 8 * index]:
+            same = compare_equal(WORD[lefts + 8 * index], WORD[rights + 8 * index], depth + 1)
+            if same != 1:
+                return UNKNOWN if same else index
+    return count
+
+
+@stub
+def plain_order(left: int, right: int) -> int:
+    """LESS, SAME or MORE. UNKNOWN also stands for unordered."""
+    kind = L.type[left]
+    if kind == L.type[right] == c.PyLong_Type and small_value(left) != INT_MIN != small_value(right):
+        return (small_value(left) >= small_value(right)) + (small_value(left) > small_value(right))
+    if kind == L.type[right] == c.PyFloat_Type and below(L.float_value[left] | L.float_value[right], 1 << 63):
+        # Doubles that are neither negative nor NaN are ordered as their bits are.
+        first = L.float_value[left]
+        second = L.float_value[right]
+        return (first >= second) + (first > second) if first <= 0x7FF << 52 and second <= 0x7FF << 52 else UNKNOWN
+    if kind == L.type[right] == c.PyUnicode_Type:
+        order: int = c_int(c.PyUnicode_Compare(left, right)) + 1
+        return order
+    if are_like_sequences(left, right):
+        index = first_difference(left, right, 0)
+        if index < 0:
+            return UNKNOWN
+        if index == L.size[left] or index == L.size[right]:
+            return (L.size[left] >= L.size[right]) + (L.size[left] > L.size[right])
+        return plain_order(WORD[items_of(left) + 8 * index], WORD[items_of(right) + 8 * index])
+    if not (is_number(left) and is_number(right)):
+        return UNKNOWN
+    if c_int(c.PyObject_RichCompareBool(left, right, _LESS)):
+        return LESS
+    if c_int(c.PyObject_RichCompareBool(right, left, _LESS)):
+        return MORE
+    return SAME if left != right and c_int(c.PyObject_RichCompareBool(left, right, _EQUAL)) else UNKNOWN
+
+
+@inlined
+def is_number(target: int) -> int:
+    return L.type[target] in (c.PyLong_Type, c.PyFloat_Type, c.PyBool_Type)
+
+
+@inlined
+def matches(stored: int, key: int, count: int) -> int:
+    if count == WHOLE:
+        return equals_word(stored, key)
+    if L.type_compare[L.type[stored]] != L.type_compare[c.PyTuple_Type] or L.size[stored] != count:
+        return UNKNOWN
+    for index in range(count):
+        same = equals_word(L.tuple_items[stored + 8 * index], WORD[key + 8 * index])
+        if same != 1:
+            return same
+    return 1
+
+
+@inlined
+def probe_dict(table: int, code: int, key: int, count: int) -> int:
+    """The address of the key's value, NOWHERE if it is missing, or zero if only CPython can tell."""
+    keys = L.dict_keys[table]
+    if code == UNKNOWN or L.dict_values[table]:
+        return 0
+    entries = entries_of(keys)
+    mask = (1 << L.keys_log_size[keys]) - 1
+    slot = code & mask
+    perturb = code
+    while True:
+        index = index_at(keys, slot)
+        if index == EMPTY:
+            return NOWHERE
+        if index >= 0:
+            is_general = L.keys_kind[keys] == GENERAL_KEYS
+            entry = entries + (24 * index + 8 if is_general else 16 * index)
+            if WORD[entry] == key:
+                return entry + 8
+            if (WORD[entry - 8] if is_general else L.str_hash[WORD[entry]]) == code:
+                same = matches(WORD[entry], key, count)
+                if same:
+                    return entry + 8 if same > 0 else 0
+        perturb = perturb >> 5 & (1 << 59) - 1
+        slot = (slot * 5 + perturb + 1) & mask
+
+
+@inlined
+def probe_set(table: int, code: int, key: int, count: int) -> int:
+    """As for a dict, but gives the address of the member."""
+    if code == UNKNOWN:
+        return 0
+    mask = L.set_mask[table]
+    slot = code & mask
+    perturb = code
+    while True:
+        entry = L.set_table[table] + 16 * slot
+        last = entry + (16 * LINEAR_PROBES if slot + LINEAR_PROBES <= mask else 0)
+        while entry <= last:
+            if not WORD[entry]:
+                return NOWHERE
+            if WORD[entry + 8] == code:
+                same = matches(WORD[entry], key, count)
+                if same:
+                    return entry if same > 0 else 0
+            entry += 16
+        perturb = perturb >> 5 & (1 << 59) - 1
+        slot = (slot * 5 + perturb + 1) & mask
+
+
+@stub
+def find_int_in_dict(table: int, value: int) -> int:
+    return (
+        probe_dict(table, hash_int(value), value << 1 | 1, WHOLE)
+        if value << 1 >> 1 == value
+        else find_wide(table, value, find_object_in_dict)
+    )
+
+
+@stub
+def find_int_in_set(table: int, value: int) -> int:
+    return (
+        probe_set(table, hash_int(value), value << 1 | 1, WHOLE)
+        if value << 1 >> 1 == value
+        else find_wide(table, value, find_object_in_set)
+    )
+
+
+@stub
+def find_wide(table: int, value: int, find: object) -> int:
+    key = c.box_int(value, 0)
+    found: int = call(find, table, key)
+    release(key)
+    return found
+
+
+@stub
+def find_object_in_dict(table: int, key: int) -> int:
+    return probe_dict(table, hash_word(key, 0), key, WHOLE)
+
+
+@stub
+def find_object_in_set(table: int, key: int) -> int:
+    return probe_set(table, hash_word(key, 0), key, WHOLE)
+
+
+@stub
+def find_parts_in_dict(table: int, parts: int, count: int) -> int:
+    return probe_dict(table, hash_parts(parts, count, 0), parts, count & 255)
+
+
+@stub
+def find_parts_in_set(table: int, parts: int, count: int) -> int:
+    return probe_set(table, hash_parts(parts, count, 0), parts, count & 255)
+
+
+@inlined
+def succeeded(status: int) -> int:
+    if status & 1:
+        c.PyErr_Clear()
+    return not status & 1
+
+
+@stub
+def insert_item(table: int, key: int, value: int) -> int:
+    """A probe has found that the key is missing, so no other key's code will run."""
+    return succeeded(c._PyDict_SetItem_KnownHash(table, key, value, hash_word(key, 0)))
+
+
+@stub
+def insert_member(table: int, key: int) -> int:
+    return succeeded(c.PySet_Add(table, key))
+
+
+@stub
+def remove_item(table: int, key: int) -> int:
+    value: int = c.retain(WORD[find_object_in_dict(table, key)])
+    c._PyDict_DelItem_KnownHash(table, key, hash_word(key, 0))
+    return value
+
+
+@stub
+def make_default(table: int, key: int) -> int:
+    """What a defaultdict does for a missing key, if its factory is a built-in type. Otherwise null."""
+    factory = L.default_factory[table]
+    if factory not in (c.PyLong_Type, c.PyList_Type, c.PySet_Type, c.PyFloat_Type, c.PyDict_Type, c.PyUnicode_Type):
+        return 0
+    value = construct(c.PyObject_CallNoArgs, factory, 0, 0)
+    if insert_item(table, key, value):
+        return value
+    release(value)
+    return 0
+
+
+@stub
+def quietly(function: int, first: int, second: int, third: int) -> int:
+    """Call what cannot run foreign code. An error is forgotten, for the interpreter to meet again."""
+    L.young_count[c.young] -= COLLECTOR_HOLD
+    result: int = call(function, first, second, third, 0)
+    L.young_count[c.young] += COLLECTOR_HOLD
+    if not result:
+        c.PyErr_Clear()
+    return result
+
+
+@stub
+def call_quietly(function: int, args: int, count: int) -> int:
+    return quietly(c.PyObject_Vectorcall, function, args, count)

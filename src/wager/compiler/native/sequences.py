@@ -1,0 +1,215 @@
+"""Searching, slicing and reordering lists and tuples, and stepping through dicts and sets."""
+
+from wager.compiler.native.containers import construct, items_of, list_append, list_pop, make_slice
+from wager.compiler.native.dicts import entries_of
+from wager.compiler.native.keys import LESS, UNKNOWN, equals_word, is_number, plain_order, quietly, succeeded
+from wager.compiler.native.language import c, inlined, stub
+from wager.compiler.native.objects import box_int, is_inert, let_go, release, retain
+from wager.cpython.layout import GENERAL_KEYS, L
+from wager.cpython.memory import WORD
+
+ENDED = 1
+
+
+@stub
+def index_in(sequence: int, word: int) -> int:
+    """-1 if it is not there, and -2 if only CPython can tell."""
+    items = items_of(sequence)
+    for index in range(L.size[sequence]):
+        same = equals_word(WORD[items + 8 * index], word)
+        if same:
+            return index if same > 0 else -2
+    return -1
+
+
+@stub
+def are_numbers(sequence: int) -> int:
+    items = items_of(sequence)
+    index = L.size[sequence]
+    while index and is_number(WORD[items + 8 * index - 8]):
+        index -= 1
+    return not index
+
+
+@stub
+def are_text(sequence: int) -> int:
+    items = items_of(sequence)
+    index = L.size[sequence]
+    while index and L.type[WORD[items + 8 * index - 8]] == c.PyUnicode_Type:
+        index -= 1
+    return not index
+
+
+@stub
+def extreme_of(sequence: int, better: int) -> int:
+    items = items_of(sequence)
+    best = WORD[items] if L.size[sequence] else 0
+    for index in range(1, L.size[sequence]):
+        order = plain_order(WORD[items + 8 * index], best)
+        if order == UNKNOWN:
+            return 0
+        if order == better:
+            best = WORD[items + 8 * index]
+    return best
+
+
+@stub
+def list_insert(target: int, index: int, item: int) -> int:
+    return succeeded(c.PyList_Insert(target, index, item))
+
+
+@stub
+def list_extend(target: int, source: int) -> int:
+    result = quietly(c._PyList_Extend, target, source, 0)
+    release(result)
+    return result
+
+
+@inlined
+def clamp(index: int, length: int, backwards: int) -> int:
+    if index < 0:
+        index += length
+        return index if index >= 0 else -backwards
+    return index if index < length else length - backwards
+
+
+@stub
+def make_slice_of(sequence: int, start: int, stop: int, step: int) -> int:
+    kind = L.type[sequence]
+    first = clamp(start, L.size[sequence], step < 0)
+    last = clamp(stop, L.size[sequence], step < 0)
+    if kind == c.PyList_Type:
+        count = first - last if step < 0 else last - first
+        if count > 0 and step not in (1, -1):
+            count = (count - 1) // (-step if step < 0 else step) + 1
+        made = quietly(c.PyList_New, count if count > 0 else 0, 0, 0)
+        for index in range(count if made else 0):
+            WORD[L.list_items[made] + 8 * index] = retain(WORD[L.list_items[sequence] + 8 * (first + index * step)])
+        return made
+    if step == 1 and kind != c.PyBytes_Type:
+        return quietly(c.PyUnicode_Substring if kind == c.PyUnicode_Type else c.PyTuple_GetSlice, sequence, first, last)
+    start = box_int(start, 0)
+    stop = box_int(stop, 0)
+    step = box_int(step, 0)
+    span = make_slice(start, stop, step)
+    made = quietly(c.PyObject_GetItem, sequence, span, 0)
+    release(span)
+    release(start)
+    release(stop)
+    release(step)
+    return made
+
+
+@stub
+def assign_slice(target: int, start: int, stop: int, source: int) -> int:
+    """Zero, with nothing done, if an object that is not inert might be freed."""
+    start = clamp(start, L.size[target], 0)
+    count = clamp(stop, L.size[target], 0) - start
+    items = L.list_items[target] + 8 * start
+    for index in range(count):
+        old = WORD[items + 8 * index]
+        if L.type[old] != c.PyLong_Type and not is_inert(old) and 0 < L.refcount[old] <= count:
+            return 0
+    if count != L.size[source] or source == target:
+        return succeeded(c.PyList_SetSlice(target, start, start + count, source))
+    for index in range(count):
+        old = WORD[items + 8 * index]
+        WORD[items + 8 * index] = retain(WORD[L.list_items[source] + 8 * index])
+        let_go(old)
+    return 1
+
+
+@stub
+def heap_push(heap: int, item: int) -> int:
+    """All comparisons come before any change, so that it can give up with nothing done."""
+    place = L.size[heap]
+    while place:
+        order = plain_order(item, WORD[L.list_items[heap] + 8 * (place - 1 >> 1)])
+        if order == UNKNOWN:
+            return 0
+        if order != LESS:
+            break
+        place = place - 1 >> 1
+    if not list_append(heap, retain(item)):
+        return 0
+    items = L.list_items[heap]
+    child = L.size[heap] - 1
+    while child > place:
+        WORD[items + 8 * child] = WORD[items + 8 * (child - 1 >> 1)]
+        child = child - 1 >> 1
+    WORD[items + 8 * place] = item
+    return 1
+
+
+@stub
+def heap_pop(heap: int) -> int:
+    """As `heapq` does it: down to a leaf along the smaller children, then back up to where the last item belongs."""
+    count = L.size[heap] - 1
+    items = L.list_items[heap]
+    if count <= 0:
+        return 0 if count else list_pop(heap, 0)
+    place = 0
+    while 2 * place + 1 < count:
+        place = 2 * place + 1
+        if place + 1 < count:
+            order = plain_order(WORD[items + 8 * place], WORD[items + 8 * place + 8])
+            if order == UNKNOWN:
+                return 0
+            place += order != LESS
+    while place:
+        order = plain_order(WORD[items + 8 * count], WORD[items + 8 * place])
+        if order == UNKNOWN:
+            return 0
+        if order != LESS:
+            break
+        place = place - 1 >> 1
+    moving = list_pop(heap, count)
+    while place >= 0:
+        displaced = WORD[L.list_items[heap] + 8 * place]
+        WORD[L.list_items[heap] + 8 * place] = moving
+        moving = displaced
+        place = place - 1 >> 1
+    return moving
+
+
+@stub
+def change_deque(definition: int, target: int, item: int) -> int:
+    return quietly(L.definition_function[definition], target, item, 0)
+
+
+@stub
+def make_set() -> int:
+    return construct(c.PySet_New, 0, 0, 0)
+
+
+@stub
+def next_entry(iterator: int) -> int:
+    """The address of a dict iterator's next key, with its value after it; or ENDED; or zero for the unusual."""
+    table = L.table_iterator_source[iterator]
+    if L.table_iterator_size[iterator] != L.dict_size[table] or L.dict_values[table]:
+        return 0
+    keys = L.dict_keys[table]
+    size = 24 if L.keys_kind[keys] == GENERAL_KEYS else 16
+    for index in range(L.table_iterator_position[iterator], L.keys_count[keys]):
+        entry = entries_of(keys) + size * index + size - 16
+        if WORD[entry + 8]:
+            if not L.dict_iterator_left[iterator]:
+                return 0
+            L.table_iterator_position[iterator] = index + 1
+            L.dict_iterator_left[iterator] -= 1
+            return entry
+    return ENDED
+
+
+@stub
+def next_member(iterator: int) -> int:
+    table = L.table_iterator_source[iterator]
+    if L.table_iterator_size[iterator] != L.set_size[table]:
+        return 0
+    for index in range(L.table_iterator_position[iterator], L.set_mask[table] + 1):
+        entry = L.set_table[table] + 16 * index
+        if WORD[entry] and WORD[entry + 8] != UNKNOWN:
+            L.table_iterator_position[iterator] = index + 1
+            L.set_iterator_left[iterator] -= 1
+            return entry
+    return ENDED
