@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from importlib.util import find_spec
@@ -47,19 +47,21 @@ def _folder() -> Path:
     return folder
 
 
-def remembered(request: bytes, work_out: Callable[[bytes], bytes]) -> bytes:
-    name = _digest(_compiler_identity() + request).hex()
+def _entry(request: bytes) -> Path:
+    return _folder() / _digest(_compiler_identity() + request).hex()
+
+
+def recall(request: bytes) -> bytes | None:
     try:
-        stored = (_folder() / name).read_bytes()
-        if _digest(stored[_DIGEST_LENGTH:]) == stored[:_DIGEST_LENGTH]:
-            return stored[_DIGEST_LENGTH:]
+        stored = _entry(request).read_bytes()
     except OSError:
-        pass
-    answer = work_out(request)
-    try:
-        draft = _folder() / f"{name}.{os.getpid()}"
+        return None
+    return stored[_DIGEST_LENGTH:] if _digest(stored[_DIGEST_LENGTH:]) == stored[:_DIGEST_LENGTH] else None
+
+
+def remember(request: bytes, answer: bytes) -> bytes:
+    with suppress(OSError):
+        draft = _entry(request).with_suffix(f".{os.getpid()}")
         draft.write_bytes(_digest(answer) + answer)
-        draft.replace(draft.with_name(name))
-    except OSError:
-        pass
+        draft.replace(_entry(request))
     return answer

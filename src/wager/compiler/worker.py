@@ -6,20 +6,55 @@ import gc
 import os
 import sys
 
-from wager.snapshot.artefact import Artefact, Refusal
-from wager.snapshot.request import Snapshot
+from wager.compiler.cache import recall, remember
+from wager.snapshot.artefact import BETTER_STUBS, HURRIED, STUBS, Refusal
 from wager.snapshot.wire import HEADER_LENGTH, body_length, decode, encode
 
 
-def _answer(body: bytes) -> Artefact | Refusal:
+class _StubMaker:
+    """Good stubs take a while. Until a second process has made them, hurried ones serve."""
+
+    def __init__(self, socket: int) -> None:
+        self._socket = socket
+        self._helper = 0
+        self._result = -1
+
+    def first(self, request: bytes) -> bytes:
+        from tempfile import mkstemp
+
+        from wager.compiler.native.library import compile_stubs, stub_text
+
+        stub_text()
+        self._result, name = mkstemp()
+        os.unlink(name)
+        self._helper = os.fork()
+        if not self._helper:
+            try:
+                os.close(self._socket)
+                os.nice(19)
+                os.write(self._result, remember(request, encode(compile_stubs(hurried=False))))
+            finally:
+                os._exit(0)
+        artefact = compile_stubs(hurried=True)
+        artefact.notes = HURRIED
+        return encode(artefact)
+
+    def better(self) -> bytes:
+        if self._helper and not os.waitpid(self._helper, os.WNOHANG)[0]:
+            return encode(Refusal(HURRIED))
+        self._helper = 0
+        return os.pread(self._result, os.fstat(self._result).st_size, 0) or encode(Refusal("none are coming"))
+
+
+def _answer(body: bytes, stubs: _StubMaker) -> bytes:
     request = decode(body)
-    if isinstance(request, Snapshot):
-        from wager.compiler.pipeline import compile_snapshot
+    if request == BETTER_STUBS:
+        return stubs.better()
+    if request == STUBS:
+        return stubs.first(body)
+    from wager.compiler.pipeline import compile_snapshot
 
-        return compile_snapshot(request)
-    from wager.compiler.native.library import compile_stubs
-
-    return compile_stubs()
+    return remember(body, encode(compile_snapshot(request)))
 
 
 def serve(descriptor: int) -> None:
@@ -28,12 +63,15 @@ def serve(descriptor: int) -> None:
     os.closerange(3, descriptor)
     os.closerange(descriptor + 1, os.sysconf("SC_OPEN_MAX"))
     sys.setrecursionlimit(20000)
-    gc.set_threshold(100000)
-    from wager.compiler.cache import remembered
-
+    gc.disable()
+    stubs = _StubMaker(descriptor)
     with open(descriptor, "rb", closefd=False) as requests, open(descriptor, "wb", closefd=False) as answers:
         while header := requests.read(HEADER_LENGTH):
-            answers.write(remembered(requests.read(body_length(header)), lambda body: encode(_answer(body))))
+            body = requests.read(body_length(header))
+            answers.write(recall(body) or _answer(body, stubs))
             answers.flush()
-            import wager.compiler.pipeline  # noqa: F401  Loaded while the program logs its first hot code.
+            # These are done while the program loads the answer.
+            import wager.compiler.pipeline  # noqa: F401
+
+            gc.collect(0)
     os._exit(0)

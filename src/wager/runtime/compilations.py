@@ -11,7 +11,7 @@ from wager.runtime.loader import Mapping
 from wager.runtime.profiles import Profile, Unit
 from wager.runtime.snapshots import SnapshotTaker
 from wager.runtime.stubs import SHARED, Stubs
-from wager.snapshot.artefact import Artefact, Refusal
+from wager.snapshot.artefact import BETTER_STUBS, STUBS, Artefact, Refusal
 from wager.snapshot.shared import G
 
 TYPE_CHECKING = False
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MOST_LOST_WORKERS = 3
 LONGEST_COMPILATION = 30.0
-CALLEE_LOG_TIME, MOST_WAITS = 0.004, 4
+CALLEE_LOG_TIME, MOST_WAITS, STUB_WAIT = 0.003, 4, 0.05
 
 
 class _Job:
@@ -39,11 +39,16 @@ class Compilations:
         self._queue: list[_Job] = []
         self._current: _Job | None = None
         self._sent_at: float | None = None
+        self._next_stub_request = 0.0
         self._started = self._lost_workers = 0
 
     @property
     def is_busy(self) -> bool:
         return bool(self._queue) or self._sent_at is not None
+
+    @property
+    def wants_stubs(self) -> bool:
+        return bool(self._planner.stubs and self._planner.stubs.are_hurried and self._channel)
 
     def concerns(self, profile: Profile) -> bool:
         return any(job and job.profile is profile for job in (self._current, *self._queue))
@@ -64,7 +69,12 @@ class Compilations:
         try:
             if self._channel and (answer := self._channel.exchange()):
                 job, self._current, self._sent_at = self._current, None, None
-                self._finish(job, answer) if job else self._planner.adopt_stubs(Stubs(answer))
+                if job:
+                    self._finish(job, answer)
+                elif self._planner.stubs:
+                    self._planner.stubs.improve(answer)
+                else:
+                    self._planner.adopt_stubs(Stubs(answer))
             if self._sent_at is None:
                 self._start_next()
             elif monotonic() - self._sent_at > LONGEST_COMPILATION and not self._options.eager:
@@ -87,9 +97,16 @@ class Compilations:
 
     def _start_next(self) -> None:
         if not self._planner.stubs:
-            self._send("stubs")
+            self._send(STUBS)
             return
-        for job in [job for job in self._queue if job.not_before <= monotonic()]:
+        if self.wants_stubs and monotonic() > self._next_stub_request:
+            self._next_stub_request = monotonic() + STUB_WAIT
+            self._send(BETTER_STUBS)
+            return
+        while self._queue:
+            job = max(self._queue, key=lambda job: (job.waits, job.profile.heat))
+            if job.not_before > monotonic():
+                return
             self._queue.remove(job)
             if self._start(job):
                 return
@@ -102,6 +119,11 @@ class Compilations:
             profile.refused.add(place)
             profile.history.append((place, "--stop-after had been reached"))
             return False
+        if place in profile.units and not job.waits and not self._options.eager:
+            # The exits must be seen to be learnt from, and they lead into callees whose logs have ended.
+            for owner in dict.fromkeys(owner for owner, _, _ in profile.units[place].failures()):
+                self._planner.start_log(owner)
+            return self._postpone(job)
         for unit in profile.units.values():
             policy.learn_from_failures(unit)
         job.taker = SnapshotTaker(self._planner.profile_for, code, place)
@@ -109,14 +131,17 @@ class Compilations:
         if job.taker.unlogged and job.waits < MOST_WAITS and not self._options.eager:
             for callee in job.taker.unlogged:
                 self._planner.start_log(callee)
-            job.waits, job.not_before = job.waits + 1, monotonic() + CALLEE_LOG_TIME
-            self._queue.insert(0, job)
-            return False
+            return self._postpone(job)
         job.losses_known = {each: code.failures for each, code in zip(job.taker.profiles, snapshot.codes, strict=True)}
         self._started += 1
         self._current = job
         self._send(snapshot)
         return True
+
+    def _postpone(self, job: _Job) -> bool:
+        job.waits, job.not_before = job.waits + 1, monotonic() + CALLEE_LOG_TIME
+        self._queue.append(job)
+        return False
 
     def _finish(self, job: _Job, answer: Artefact | Refusal) -> None:
         profile, taker, stubs = job.profile, job.taker, self._planner.stubs
@@ -138,5 +163,9 @@ class Compilations:
         )
         profile.history.append((job.place, unit))
         profile.install(job.place, unit)
+        # What the unit has taken in may be hot no more. If it still is, its log will say so.
+        self._queue = [other for other in self._queue if other.profile not in unit.inlined or self._options.eager]
+        for each in self._planner.profiles.values():
+            each.heat *= 0.6
         for each in dict.fromkeys((profile, *unit.inlined)):
             self._planner.start_log(each)

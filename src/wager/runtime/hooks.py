@@ -32,7 +32,7 @@ def _intercept(stub: int) -> int:
 
 class TracingHooks:
     def __init__(self, stubs: Stubs, eager: bool) -> None:
-        self._interpreter, self._hook = stubs.symbols["interpreter"], stubs.symbols["on_frame"]
+        self._interpreter, self._hook = stubs.symbols["interpreter"], stubs.symbols["frame_hook"]
         self._trace_threads = function_at(stubs.symbols["trace_threads"])
         G.real_settrace[SHARED] = L.definition_function[_intercept(stubs.symbols["on_settrace"])]
         if eager:

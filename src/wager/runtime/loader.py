@@ -9,6 +9,11 @@ from wager.snapshot.artefact import PAGE, Artefact
 _READ_WRITE, _READ_EXECUTE, _PRIVATE_ANONYMOUS, _BIND_NOW = 3, 5, 0x22, 2
 
 
+_FIRST_ADDRESSES = {"trace_function": "on_trace", "frame_hook": "on_frame"}
+"""Hooks are known by their addresses, so those stay when the stubs are replaced."""
+_JUMP, _JUMP_LENGTH = b"\xe9", 5
+
+
 class Mapping:
     def __init__(self, artefact: Artefact, *tables: dict[str, int]) -> None:
         """A symbol is the artefact's own, or in one of the tables, or a name in C."""
@@ -19,6 +24,11 @@ class Mapping:
             raise MemoryError
         self.data = self.start + data_start
         self.exports = {name: self.start + offset for name, offset in artefact.exports.items()}
+        self.exports |= {
+            alias: self.exports[name]
+            for alias, name in _FIRST_ADDRESSES.items()
+            if name in self.exports and alias not in tables[0]
+        }
         write(self.start, artefact.code)
         write(self.data, artefact.data)
         for offset, symbol in artefact.slots:
@@ -26,6 +36,20 @@ class Mapping:
             WORD[self.data + offset] = table[symbol] if table else _c_symbol(symbol)
         if as_int(c.mprotect(self.start, data_start, _READ_EXECUTE)):
             raise PermissionError("the system does not allow new machine code")
+
+    def redirect(self, better: Mapping) -> None:
+        """Make each function jump to its namesake. Calls that are under way finish as they began."""
+        length = self.data - self.start
+        if abs(better.start - self.start) > 2**30 or as_int(
+            c.mprotect(self.start, length, _READ_WRITE | _READ_EXECUTE)
+        ):
+            return
+        for name, address in self.exports.items():
+            if address < self.data and name in better.exports:
+                write(
+                    address, _JUMP + (better.exports[name] - address - _JUMP_LENGTH).to_bytes(4, "little", signed=True)
+                )
+        c.mprotect(self.start, length, _READ_EXECUTE)
 
     def close(self) -> None:
         c.munmap(self.start, self.length)

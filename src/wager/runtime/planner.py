@@ -84,6 +84,8 @@ class Planner:
                 self._sleep(4 * TICK)
             elif self.compilations.is_busy:
                 self.stubs.doze(int(TICK * 1e9) // (10 if self.options.eager else 1), 4)
+            elif self.compilations.wants_stubs:
+                self.stubs.doze(int(TICK * 1e9) * min(self._ticks_between_samples, 20), -20)
             else:
                 self.stubs.doze(int(TICK * 1e9) * self._ticks_between_samples, 1)
 
@@ -180,6 +182,8 @@ class Planner:
             samples = self._samples[address] = self._samples.get(address, 0) + 1 / (1 + index % SAMPLE_DEPTH)
             known = self.profiles.get(address)
             found_news |= not known
+            if known:
+                known.heat += 1
             if samples >= 1 << min(known.idle_logs if known else 0, 20):
                 profile = self.profile_for(code)
                 if not profile.is_logging and profile not in self._logging and not self.compilations.concerns(profile):

@@ -8,12 +8,12 @@ from wager.runtime.profiles import ENTRY, Profile, Unit
 MOST_ATTEMPTS = 8
 """The last compilation of a place makes no bet that can be avoided."""
 FEWEST_CALLS, FEWEST_TURNS, FEWEST_FAILURES = 8, 4, 20
-LONG_CALL = 2000
-"""If calls log more sites than this each, their loops are worth entering too."""
+SHORTEST_CALL, LONG_CALL = 7, 2000
+"""In sites logged. Entering a shorter call costs more than it saves; the loops of a longer one are worth entering."""
 
 
 def logging_budget(profile: Profile) -> int:
-    return min(12000 + 120 * len(profile.instructions), 100000)
+    return min(24000 + 240 * len(profile.instructions), 150000)
 
 
 def is_open(profile: Profile, place: int) -> bool:
@@ -30,7 +30,9 @@ def places_to_compile(profile: Profile) -> list[int]:
     places = [place for place in failing if is_open(profile, place)]
     entrances = [ENTRY, *profile.resumptions] if profile.flags & PLAIN_FUNCTION else []
     calls = sum(fresh[place] for place in entrances)
-    for place in entrances:
+    makes_calls = any(each.op.startswith("call") and fresh.get(each.start) for each in profile.instructions)
+    is_worth_entering = makes_calls or profile.resumptions or total > SHORTEST_CALL * calls
+    for place in entrances if is_worth_entering else ():
         if fresh[place] >= max(FEWEST_CALLS, calls // 200) and place not in profile.units and is_open(profile, place):
             places.append(place)
     calls += sum(profile.units[place].failure_count for place in failing if place in entrances)

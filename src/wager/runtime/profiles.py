@@ -122,6 +122,8 @@ class Profile:
         self.failures: dict[tuple[int, str], int] = {}
         self.counts_seen: dict[int, int] = {}
         self.idle_logs = 0
+        self.heat = 0.0
+        """Recent samples in which it was on the stack."""
 
     def _add_sites(self, uses_super: bool) -> None:
         if not self.instructions:

@@ -12,7 +12,7 @@ from wager.runtime.facts import KNOWN_TYPES
 from wager.runtime.loader import Mapping
 from wager.runtime.probe import young_generation
 from wager.runtime.system import address_of, allocate, as_int, c, function_at, words
-from wager.snapshot.artefact import Artefact
+from wager.snapshot.artefact import HURRIED, Artefact, Refusal
 from wager.snapshot.shared import YOUNG_SLACK, G
 
 SHARED = allocate(G.length)
@@ -46,7 +46,9 @@ class Stubs:
         }
         self.symbols |= {f"small_int{value}": id(value) for value in range(SMALLEST_CACHED_INT, LARGEST_CACHED_INT + 1)}
         self.symbols |= {"chain": id(chain), "empty_tuple": id(()), "interpreter": c.PyInterpreterState_Get()}
-        self.symbols |= Mapping(artefact, self.symbols).exports
+        self.are_hurried = artefact.notes == HURRIED
+        self._mapping = Mapping(artefact, self.symbols)
+        self.symbols |= self._mapping.exports
         key = allocate(8)
         c.pthread_key_create(key, address_of("free"))
         G.stack_key[SHARED] = INT[key]
@@ -56,3 +58,10 @@ class Stubs:
         G.young_limit[SHARED] = YOUNG_SLACK * L.young_threshold[YOUNG]
         self.doze = function_at(self.symbols["doze"], blocking=True)
         self.sample, self.attach = function_at(self.symbols["sample"]), function_at(self.symbols["attach"])
+
+    def improve(self, answer: Artefact | Refusal) -> None:
+        self.are_hurried = isinstance(answer, Refusal) and answer.reason == HURRIED
+        if isinstance(answer, Artefact):
+            better = Mapping(answer, self.symbols)
+            self._mapping.redirect(better)
+            self.symbols |= better.exports

@@ -33,6 +33,8 @@ class Refusal(Record):
 
 
 PAGE = 4096
+STUBS, BETTER_STUBS, HURRIED = "stubs", "better stubs", "hurried"
+"""The two requests that are not snapshots, and the note on stubs that better ones will replace."""
 
 ROUTINE_EXITS = ("loop end", "poll", "frame object", "entry", "raise")
 """Exits that are part of normal running, and are no reason to compile again."""

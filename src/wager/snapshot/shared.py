@@ -44,7 +44,7 @@ QUESTION = Structure("next code offset answered")
 MANY_TYPES, SAW_NULL, SAW_SOLE, SAW_NEGATIVE, SAW_MEDIUM, SAW_BIG = (1 << bit for bit in range(6))
 SAW_INT, VARIES, MANY_CALLEES, OTHER_GLOBALS, IS_CALLED, SAW_DICT = (1 << bit for bit in range(6, 12))
 
-SAMPLE_DEPTH, MOST_SAMPLED = 3, 96
+SAMPLE_DEPTH, MOST_SAMPLED = 5, 160
 """A sample holds this many frames of each thread, and this many in all."""
 COLLECTOR_HOLD = 1 << 24
 """Taken from the count of young objects, so that no collection starts."""

@@ -85,5 +85,7 @@ def _link(image: Any, data: list[int | str]) -> Artefact:
         struct.pack_into("<i", code, offset, address + addend - offset)
     words = struct.pack(f"<{len(data)}q", *(0 if isinstance(word, str) else word for word in data))
     wanted = [(8 * index, word) for index, word in enumerate(data) if isinstance(word, str)]
-    exports = {name: address for name, address in symbols if name and address is not None} | {DATA: data_start}
+    exports = {name: address for name, address in symbols if name and "." not in name and address is not None} | {
+        DATA: data_start
+    }
     return Artefact(bytes(code), words, wanted, exports, [], [])

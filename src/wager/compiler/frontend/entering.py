@@ -23,7 +23,7 @@ from wager.cpython.layout import L
 from wager.snapshot.request import Callee
 from wager.snapshot.shared import FRAME_ROOM
 
-MOST_INLINED_INSTRUCTIONS, LARGEST_INLINED, ALWAYS_INLINED, DEEPEST_INLINED = 700, 160, 24, 6
+MOST_INLINED_INSTRUCTIONS, LARGEST_INLINED, ALWAYS_INLINED, DEEPEST_INLINED = 450, 160, 24, 6
 LONGEST_INLINED_RUN = 300
 """A call that logs more sites than this gains little from being inlined."""
 

@@ -13,7 +13,6 @@ from wager.compiler.frontend.operators import call_special
 from wager.compiler.frontend.receivers import as_container, container_kind, receivers
 from wager.compiler.frontend.routines import GET_ITEM, PREPARE_DICT, harmless, pure
 from wager.compiler.frontend.sequels import Sequel
-from wager.compiler.frontend.state import GLOBAL
 from wager.compiler.frontend.values import (
     DICT_TYPE,
     FROZENSET_TYPE,

@@ -122,7 +122,9 @@ class State:
         copies = {
             name: getattr(self, name).copy() for name in ("homes", "stack", "safe", "positions", "replaced", "versions")
         }
-        return replace(self, block=block, **copies)
+        forked = object.__new__(State)
+        vars(forked).update(vars(self), block=block, **copies)
+        return forked
 
     def items(self) -> Iterator[Item]:
         for home in self.homes.values():

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from wager.compiler.frontend.builder import Builder
 from wager.compiler.frontend.control import fork
-from wager.compiler.frontend.variables import keep_globals_apart
 from wager.compiler.frontend.routines import harmless
 from wager.compiler.frontend.sequences import item_at, length_of
 from wager.compiler.frontend.values import LIST_TYPE, STR_TYPE, TUPLE_TYPE, Item, Virtual
+from wager.compiler.frontend.variables import keep_globals_apart
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import ANY_NAME, FIXED, KEYS, MAYBE, SOLID, Place
 from wager.cpython.layout import ASCII_ITERATOR, INDEXED_COUNTER, L

@@ -33,7 +33,7 @@ from wager.cpython.layout import L
 from wager.snapshot.request import Operand
 from wager.snapshot.shared import MANY_TYPES, SAW_BIG, G
 
-MOST_INSTRUCTIONS, MOST_VARIANTS, MOST_PARAMETERS = 2000, 3, 10
+MOST_INSTRUCTIONS, MOST_VARIANTS, MOST_PARAMETERS = 1400, 3, 10
 STACK_PER_CALL_BITS = 9
 
 Form = str | tuple["Form", ...] | None

@@ -256,7 +256,8 @@ def let_go(b: Builder, item: Item) -> None:
         return
     if isinstance(item, Virtual):
         if not any(other is item for other in b.state.items()):
-            for part in reversed(item.parts):
+            by_place = sorted(zip(item.fields, item.parts[1:], strict=False), key=lambda pair: pair[0].place)
+            for part in [value for _, value in by_place] if item.layout else reversed(item.parts):
                 let_go(b, part)
         return
     root = object_root(item)

@@ -47,7 +47,7 @@ def unflag(frame: int) -> int:
 @stub
 def set_tracing(thread: int, wanted: int) -> None:
     if is_unwatched(thread):
-        L.thread_tracer[thread] = c.on_trace if wanted else 0
+        L.thread_tracer[thread] = c.trace_function if wanted else 0
         L.cframe_traced[L.thread_cframe[thread]] = 255 if wanted and not L.thread_tracing[thread] else 0
 
 
@@ -78,7 +78,7 @@ def trace_threads() -> None:
 def evaluate(thread: int, frame: int, throwing: int) -> int:
     """Interpret a frame, with the trace function on only if this frame has a use for it."""
     caller = current_frame(thread)
-    was_tracing = L.thread_tracer[thread] == c.on_trace
+    was_tracing = L.thread_tracer[thread] == c.trace_function
     flagged = unflag(caller) if was_tracing else 0
     wanted = wants_tracing(frame)
     if wanted or was_tracing:
@@ -87,13 +87,13 @@ def evaluate(thread: int, frame: int, throwing: int) -> int:
     is_deep = not has_stack(thread)
     if is_deep:
         G.hook_pauses[SHARED] += 1
-        if L.interpreter_hook[c.interpreter] == c.on_frame:
+        if L.interpreter_hook[c.interpreter] == c.frame_hook:
             L.interpreter_hook[c.interpreter] = 0
     result: int = c._PyEval_EvalFrameDefault(thread, frame, throwing)
     if is_deep:
         G.hook_pauses[SHARED] -= 1
         if not G.hook_pauses[SHARED] and G.hook_wanted[SHARED] and not L.interpreter_hook[c.interpreter]:
-            L.interpreter_hook[c.interpreter] = c.on_frame
+            L.interpreter_hook[c.interpreter] = c.frame_hook
     wanted = was_tracing or is_logging(caller)
     if wanted or L.thread_tracer[thread]:
         set_tracing(thread, wanted)
@@ -161,11 +161,11 @@ def on_trace(unused: int, holder: int, event: int, argument: int) -> int:
     profile = profile_of(code)
     unflag(frame)
     if L.thread_profiler[thread] or G.patience[SHARED] <= 0:
-        if L.thread_tracer[thread] == c.on_trace:
+        if L.thread_tracer[thread] == c.trace_function:
             L.thread_tracer[thread] = 0
         return 0
     G.patience[SHARED] -= 1
-    if not profile or event == RETURN or L.thread_tracer[thread] != c.on_trace:
+    if not profile or event == RETURN or L.thread_tracer[thread] != c.trace_function:
         return 0
     offset = offset_of(frame)
     if event == LINE:

@@ -1,5 +1,6 @@
 """All the stubs, as one piece of code."""
 
+from functools import cache
 from importlib import import_module
 
 from wager.compiler.codegen.machine import assemble
@@ -29,7 +30,14 @@ _MODULES = (
 )
 
 
-def compile_stubs() -> Artefact:
+@cache
+def stub_text() -> str:
     for name in (*_MODULES, "hooks_monitoring" if MONITORING else "hooks_tracing"):
         import_module(f"{__package__}.{name}")
-    return assemble(translate(), ("sroa", "simplify_cfg", "always_inliner", "simplify_cfg"))
+    return translate()
+
+
+def compile_stubs(hurried: bool) -> Artefact:
+    if hurried:
+        return assemble(stub_text(), ("sroa",), level=0)
+    return assemble(stub_text(), ("sroa", "simplify_cfg", "always_inliner", "simplify_cfg"))

@@ -59,7 +59,7 @@ def is_unwatched(thread: int) -> int:
     """No tracer, profiler or monitoring tool other than wager's own is at work."""
     if MONITORING:
         return L.breaker[thread] >> 8 == G.approved_version[SHARED]
-    return not L.thread_profiler[thread] and L.thread_tracer[thread] in (0, c.on_trace)
+    return not L.thread_profiler[thread] and L.thread_tracer[thread] in (0, c.trace_function)
 
 
 @inlined

@@ -9,6 +9,8 @@ from wager.snapshot.shared import MOST_SAMPLED, SAMPLE_DEPTH, G
 
 CLOCK_MONOTONIC = 1
 PEEK_WITHOUT_WAITING = 0x42
+IMPATIENT = -25
+"""Ticks count down. Passing this ends the sleep even if compiled code must be stopped for it."""
 BILLION = 10**9
 
 
@@ -23,7 +25,7 @@ def doze(period: int, ticks: int) -> None:
         WORD[deadline + 8] = nanoseconds % BILLION
         c.sem_clockwait(G.wake[SHARED], CLOCK_MONOTONIC, deadline)
         ticks -= 1
-        if ticks <= 0 and not G.running[SHARED]:
+        if ticks <= 0 and (not G.running[SHARED] or ticks == IMPATIENT):
             return
         if G.worker[SHARED] and c_int(c.recv(G.worker[SHARED], deadline, 1, PEEK_WITHOUT_WAITING)) >= 0:
             return
