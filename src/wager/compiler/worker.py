@@ -43,7 +43,8 @@ class _StubMaker:
         if self._helper and not os.waitpid(self._helper, os.WNOHANG)[0]:
             return encode(Refusal(HURRIED))
         self._helper = 0
-        return os.pread(self._result, os.fstat(self._result).st_size, 0) or encode(Refusal("none are coming"))
+        result = os.pread(self._result, os.fstat(self._result).st_size, 0) if self._result >= 0 else b""
+        return result or encode(Refusal("none are coming"))
 
 
 def _answer(body: bytes, stubs: _StubMaker) -> bytes:

@@ -13,7 +13,7 @@ from wager.runtime.loader import Mapping
 from wager.runtime.probe import young_generation
 from wager.runtime.system import address_of, allocate, as_int, c, function_at, words
 from wager.snapshot.artefact import HURRIED, Artefact, Refusal
-from wager.snapshot.shared import YOUNG_SLACK, G
+from wager.snapshot.shared import SPARE_DEPTH, SPARE_SIZES, YOUNG_SLACK, G
 
 SHARED = allocate(G.length)
 YOUNG = young_generation()
@@ -54,6 +54,7 @@ class Stubs:
         G.stack_key[SHARED] = INT[key]
         G.extra_index[SHARED] = as_int(getattr(c, EXTRA_INDEX_REQUEST)(0))
         G.plain_dealloc[SHARED] = L.type_dealloc[id(Stubs)]
+        G.spare_containers[SHARED] = allocate(8 * (SPARE_DEPTH + 1) * SPARE_SIZES)
         G.reserve[SHARED] = c.malloc(_RESERVE)
         G.young_limit[SHARED] = YOUNG_SLACK * L.young_threshold[YOUNG]
         self.doze = function_at(self.symbols["doze"], blocking=True)

@@ -6,7 +6,7 @@ G = Structure(
     """running eager extra_index attention wake questions worker approved_version young young_limit
     stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience disable
     real_settrace real_set_local_events dict_version second reserve spare_floats spare_float_count
-    spare_ints spare_int_count plain_dealloc array_type"""
+    spare_ints spare_int_count plain_dealloc array_type spare_containers"""
 )
 """The one block of global state, known as the symbol `shared`.
 
@@ -42,8 +42,10 @@ QUESTION = Structure("next code offset answered")
 """With `--eager`, a thread leaves one of these on its stack and waits on the semaphore `answered`."""
 
 MANY_TYPES, SAW_NULL, SAW_SOLE, SAW_NEGATIVE, SAW_MEDIUM, SAW_BIG = (1 << bit for bit in range(6))
-SAW_INT, VARIES, MANY_CALLEES, OTHER_GLOBALS, IS_CALLED, SAW_DICT = (1 << bit for bit in range(6, 12))
+SAW_INT, VARIES, MANY_CALLEES, OTHER_GLOBALS, IS_CALLED, SAW_DICT, SAW_VALUES = (1 << bit for bit in range(6, 13))
 
+SPARE_SIZES, SPARE_DEPTH = 32, 15
+"""Dead lists under this size are kept for reuse, this many of each."""
 SAMPLE_DEPTH, MOST_SAMPLED = 5, 160
 """A sample holds this many frames of each thread, and this many in all."""
 COLLECTOR_HOLD = 1 << 24

@@ -10,20 +10,21 @@ from wager.compiler.frontend.effects import call_foreign, complete, generic, res
 from wager.compiler.frontend.entering import call_function, can_enter
 from wager.compiler.frontend.heap import store_in
 from wager.compiler.frontend.receivers import by_type, dispatch, receivers, require_types
-from wager.compiler.frontend.routines import WRITABLE_CELL, foreign, harmless, pure
+from wager.compiler.frontend.routines import PREPARE_DICT, foreign, harmless, pure
 from wager.compiler.frontend.sequels import DISCARD, Sequel
-from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Field, Item, Number, Virtual, within
+from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Field, Item, Number, Virtual, is_inert, within
 from wager.compiler.frontend.variables import let_go, name_cell, publish
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import KEYS, MAYBE, NAMED, OBJECT, SOLID, TYPES, Place
+from wager.compiler.ir.types import ANY_NAME, KEYS, MAYBE, NAMED, OBJECT, SOLID, TYPES, Place
 from wager.cpython.bytecode import plain_call_pair
 from wager.cpython.layout import INLINE_VALUES, L
 from wager.snapshot.request import Attribute, Constant, TypeFacts
-from wager.snapshot.shared import MANY_CALLEES, MANY_TYPES, SAW_DICT
+from wager.snapshot.shared import MANY_CALLEES, MANY_TYPES, SAW_DICT, SAW_VALUES
 
 _GET, _SET = foreign("PyObject_GetAttr", "oo>M"), foreign("PyObject_SetAttr", "ooo>j")
 _GET_METHOD, _SECOND = foreign("get_method", "oo>M"), harmless("take_second", ">M", "second")
 _INSTANCE_CELL = pure("instance_cell", "oo>i", KEYS)
+_ADD_ATTRIBUTE = harmless("add_attribute", "ooo>i", KEYS, ANY_NAME, "values")
 _ADD_VALUE = harmless("add_value", "ii>v", "order")
 _IN_INSTANCE = ("value", "slot", "item", "module")
 MOST_VIRTUAL_FIELDS = 12
@@ -65,6 +66,11 @@ def _cell_of(b: Builder, instance: Value, name: Constant) -> Value:
     return b.checked(cell, b.compare("!=", cell, 0), "attribute")
 
 
+def _own_dict(b: Builder, instance: Value) -> Value:
+    table = b.load(instance, L.instance_dict, "values")
+    return b.checked(table, b.compare("!=", table, 0), "attribute")
+
+
 def _require_unshadowed(b: Builder, instance: Value, types: list[TypeFacts], name: Constant) -> None:
     attribute = _found(types[0], name)
     if not attribute.can_be_shadowed:
@@ -91,6 +97,8 @@ def _location(b: Builder, instance: Value, types: list[TypeFacts], name: Constan
         (base, start), size = _values(b, instance), 8
     else:
         publish(b, name.value)
+        if not b.feedback(0).flags & SAW_VALUES and not b.losses("attribute"):
+            return name_cell(b, _own_dict(b, instance), name.value), Place(0, 8, region)
         return _cell_of(b, instance, name), Place(0, 8, region)
     place = by_type(b, instance, types, lambda facts: b.const(_found(facts, name).place or 0))
     if place.constant is None:
@@ -333,30 +341,34 @@ def _store(b: Builder, name: Constant, types: list[TypeFacts]) -> None:
         base, place = _location(b, instance, types, name)
     else:
         publish(b, name.value)
+        base, place = _location(b, instance, types, name)
         table = b.load(instance, L.instance_dict, "values")
-        table = b.checked(table, b.compare("!=", table, 0), "attribute")
-        base, place = b.call(WRITABLE_CELL, table, b.symbol(name.symbol, OBJECT)), Place(0, 8, f"{NAMED}:{name.value}")
+        b.guard(b.compare("!=", b.call(PREPARE_DICT, table, b.const(int(not is_inert(b.peek(1))))), 0), "attribute")
     is_new = b.compare("==", b.emit("load_ref", base, imm=place, result=MAYBE), b.graph.null)
 
     def add() -> None:
-        if not is_slot:
+        if not in_place:
+            key, value = b.symbol(name.symbol, OBJECT), to_object(b, b.peek(1))
+            b.attempt(lambda: b.call(_ADD_ATTRIBUTE, instance, key, value), "attribute")
+        elif not is_slot:
             if INLINE_VALUES:
                 b.guard(b.compare("==", b.load(instance, L.instance_dict, "values"), 0), "attribute")
             index = by_type(b, instance, types, lambda facts: b.const(_found(facts, name).place or 0))
             b.call(_ADD_VALUE, _values(b, instance)[0], index)
-        b.emit("init", base, to_object(b, b.peek(1)), imm=place)
+        if in_place:
+            b.emit("init", base, to_object(b, b.peek(1)), imm=place)
         complete(b, 1)
         b.stack.pop()
 
     # A constructor's stores are mostly to new attributes, and other code's to existing ones.
-    if in_place and b.losses("fresh"):
+    if not in_place or b.losses("fresh"):
         b.cases([(is_new, add)])
-    elif in_place and b.frame.bytecode.code.name.endswith("__init__"):
+    elif b.frame.bytecode.code.name.endswith("__init__"):
         b.guard(is_new, "fresh")
         add()
         return
     else:
-        b.guard(b.negate(is_new), "fresh" if in_place else "attribute")
+        b.guard(b.negate(is_new), "fresh")
     store_in(b, base, place, 1, may_be_empty=True)
     complete(b, 1)
     b.stack.pop()

@@ -64,11 +64,14 @@ def _build_graph(compilation: Compilation, enter: Callable[[Builder], None]) -> 
     for _ in range(MOST_BUILDS):
         b = Builder(compilation)
         walker = _Walker(b, plans)
+        compilation.growing.append(b.graph)
         try:
             enter(b)
+            walker.walk()
         except PathEnded:
             raise Declined("the code could never be entered") from None
-        walker.walk()
+        finally:
+            compilation.growing.pop()
         if not walker.must_rebuild:
             b.graph.order()
             if not Structure(b.graph).is_reducible():

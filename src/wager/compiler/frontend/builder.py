@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from wager.compiler.frontend.subroutines import Subroutine
 
 MOST_LOSSES = 99
+MOST_VALUES = 9000
+"""Past this, a unit takes in no more callees."""
 NO_FEEDBACK = Operand([], 0)
 
 
@@ -76,6 +78,11 @@ class Compilation:
         self.subroutines: list[Subroutine] = []
         self.subroutine_count = 0
         self.framed: set[int] = set()
+        self.growing: list[Graph] = []
+
+    def is_large(self) -> bool:
+        graphs = [*self.growing, *(subroutine.graph for subroutine in self.subroutines if subroutine.graph)]
+        return sum(graph.value_count for graph in graphs) > MOST_VALUES
 
 
 class Builder:

@@ -138,9 +138,18 @@ def can_inline(b: Builder, bytecode: Bytecode) -> bool:
     if not bytecode.calls or b.snapshot.generic or len(b.frames) > DEEPEST_INLINED or size > LARGEST_INLINED:
         return False
     spent = sum(b.bytecodes[index].seen_size for index in b.graph.codes)
-    if spent + size > MOST_INLINED_INSTRUCTIONS * (1 + (size <= ALWAYS_INLINED)) or bytecode.runs("unsupported"):
+    is_tiny = size <= ALWAYS_INLINED and not bytecode.makes_calls
+    if spent + size > MOST_INLINED_INSTRUCTIONS * (1 + is_tiny) // (1 + b.is_frameless) or bytecode.runs("unsupported"):
         return False
-    return sum(frame.bytecode is bytecode for frame in b.frames) <= (size < 40)
+    copies = sum(frame.bytecode is bytecode for frame in b.frames)
+    return (is_tiny or not b.compilation.is_large()) and copies <= (size < 40) and (is_tiny or not _is_megamorphic(b))
+
+
+def _is_megamorphic(b: Builder) -> bool:
+    site = b.frame.bytecode.code.sites.get(b.instruction.start)
+    return bool(
+        site and any(len(operand.callees or ()) > (2 if b.is_frameless else 4) for operand in site.operands[-2:])
+    )
 
 
 def _is_worth_inlining(b: Builder, bytecode: Bytecode) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wager.compiler.frontend.boxing import to_object
+from wager.compiler.frontend.boxing import known_parts, to_object
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.control import unsupported
 from wager.compiler.frontend.effects import call_foreign, complete, generic, resume_after_foreign
@@ -10,6 +10,7 @@ from wager.compiler.frontend.routines import DICT_SET_ITEM, foreign, harmless, p
 from wager.compiler.frontend.values import (
     DICT_TYPE,
     SET_TYPE,
+    STR_TYPE,
     TUPLE_TYPE,
     Boxed,
     Item,
@@ -24,6 +25,7 @@ from wager.cpython.layout import MAPPING_FLAG, SEQUENCE_FLAG, L
 _CONTAINS, _LENGTH = foreign("PySequence_Contains", "oo>j"), foreign("PyObject_Size", "o>i")
 _BUILD_SET, _BUILD_MAP = foreign("build_set", "*>M"), foreign("build_map", "o*>M")
 _TO_TUPLE = foreign("PyList_AsTuple", "o>M")
+_PLAIN_MAP = harmless("build_plain_map", "o*>M")
 _SET_ADD = foreign("PySet_Add", "oo>j")
 _EXTEND, _SET_UPDATE = foreign("_PyList_Extend", "oo>M"), foreign("_PySet_Update", "oo>j")
 _DICT_UPDATE, _CALL_STAR = foreign("PyDict_Update", "oo>j"), foreign("call_star", "ooo>M")
@@ -84,9 +86,22 @@ def build_set(b: Builder, count: int) -> None:
     generic(b, _BUILD_SET, _top(b, count), count, lambda made: Boxed(made, SET_TYPE))
 
 
+def _are_distinct(keys: list[Item]) -> bool:
+    texts = {key.constant.value for key in keys if isinstance(key, Boxed) and key.constant and key.type == STR_TYPE}
+    return len(texts) == len(keys)
+
+
+def _build_plain_map(b: Builder, keys: Value, entries: int, consumed: int) -> None:
+    made = b.call(_PLAIN_MAP, keys, *(to_object(b, item) for item in _top(b, consumed)[:entries]))
+    made = b.emit("guard_bound", made, bet="memory")
+    b.stack[-consumed:] = [b.typed(made, DICT_TYPE)]
+
+
 @handles("build_map")
 def build_map(b: Builder, count: int) -> None:
-    if count:
+    if count and _are_distinct(_top(b, 2 * count)[::2]):
+        _build_plain_map(b, b.graph.null, 2 * count, 2 * count)
+    elif count:
         generic(b, _BUILD_MAP, [b.null, *_top(b, 2 * count)], 2 * count, lambda made: Boxed(made, DICT_TYPE))
     else:
         b.stack.append(Virtual("dict", ()))
@@ -94,6 +109,9 @@ def build_map(b: Builder, count: int) -> None:
 
 @handles("build_const_key_map")
 def build_const_key_map(b: Builder, count: int) -> None:
+    if (keys := known_parts(b, b.peek())) and _are_distinct(keys):
+        _build_plain_map(b, to_object(b, b.peek()), count, count + 1)
+        return
     generic(b, _BUILD_MAP, [b.peek(), *_top(b, count + 1)[:-1]], count + 1, lambda made: Boxed(made, DICT_TYPE))
 
 

@@ -68,6 +68,10 @@ class Bytecode:
     def uses_globals(self) -> bool:
         return any("global" in instruction.op or instruction.op == "make_function" for instruction in self.instructions)
 
+    @cached_property
+    def makes_calls(self) -> bool:
+        return any(instruction.op.startswith("call") for instruction in self.seen)
+
     def runs(self, op: str) -> bool:
         return any(instruction.op == op for instruction in self.seen)
 

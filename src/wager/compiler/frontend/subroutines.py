@@ -33,7 +33,7 @@ from wager.cpython.layout import L
 from wager.snapshot.request import Operand
 from wager.snapshot.shared import MANY_TYPES, SAW_BIG, G
 
-MOST_INSTRUCTIONS, MOST_VARIANTS, MOST_PARAMETERS = 1400, 3, 10
+MOST_INSTRUCTIONS, MOST_VARIANTS, MOST_PARAMETERS, MOST_BUILT = 600, 3, 10, 60
 STACK_PER_CALL_BITS = 9
 
 Form = str | tuple["Form", ...] | None
@@ -68,10 +68,8 @@ def choose(b: Builder, bytecode: Bytecode, sequel: Sequel, parameters: list[Item
     if found:
         found.is_recursive |= not found.graph
         return found
-    spent = sum(
-        b.bytecodes[index].seen_size for other in shared.subroutines if other.graph for index in other.graph.codes
-    )
-    return _compile(shared, bytecode, forms, sequel) if spent + bytecode.seen_size <= MOST_INSTRUCTIONS else None
+    is_too_much = shared.is_large() or bytecode.seen_size > MOST_INSTRUCTIONS or shared.subroutine_count > MOST_BUILT
+    return None if is_too_much else _compile(shared, bytecode, forms, sequel)
 
 
 def _form(b: Builder, item: Item) -> Form:

@@ -1,10 +1,10 @@
 """Making containers and iterators. None of these can start a collection, so none is foreign."""
 
 from wager.compiler.native.language import c, call, inlined, scratch, stub
-from wager.compiler.native.objects import box_int, release, retain, survive_exhaustion
+from wager.compiler.native.objects import SHARED, box_int, release, retain, survive_exhaustion
 from wager.cpython.layout import TUPLE_FLAG, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import COLLECTOR_HOLD
+from wager.snapshot.shared import COLLECTOR_HOLD, SPARE_DEPTH, SPARE_SIZES, G
 
 
 @inlined
@@ -24,7 +24,41 @@ def construct_again(function: int, first: int, second: int, third: int) -> int:
     return construct(function, first, second, third)
 
 
-@stub
+@inlined
+def spares_of(size: int) -> int:
+    """A count, then that many empty lists with room for just this size. The collector still knows them."""
+    return G.spare_containers[SHARED] + 8 * (SPARE_DEPTH + 1) * size
+
+
+@inlined
+def keep_spare(target: int) -> int:
+    size = L.list_capacity[target] if L.type[target] == c.PyList_Type else 0
+    spares = spares_of(size)
+    if not 0 < size < SPARE_SIZES or WORD[spares] == SPARE_DEPTH:
+        return 0
+    L.size[target] = 0
+    WORD[spares] += 1
+    WORD[spares + 8 * WORD[spares]] = target
+    return 1
+
+
+@inlined
+def allocate_list(count: int) -> int:
+    """Null if there is no memory. The items are left unset."""
+    spares = spares_of(count)
+    if count < SPARE_SIZES and WORD[spares]:
+        made: int = WORD[spares + 8 * WORD[spares]]
+        WORD[spares] -= 1
+        if L.refcount[made] == 1 and not L.size[made] and L.list_capacity[made] == count:
+            L.size[made] = count
+            return made
+    L.young_count[c.young] -= COLLECTOR_HOLD
+    fresh: int = c.PyList_New(count)
+    L.young_count[c.young] += COLLECTOR_HOLD
+    return fresh
+
+
+@inlined
 def new_tuple(items: int, count: int) -> int:
     made = construct(c.PyTuple_New, count, 0, 0)
     for index in range(count):
@@ -45,7 +79,9 @@ def make_tuple(count: int, first: int, second: int, third: int, fourth: int, fif
 
 @stub
 def new_list(items: int, count: int) -> int:
-    made = construct(c.PyList_New, count, 0, 0)
+    made = allocate_list(count)
+    if not made:
+        made = construct_again(c.PyList_New, count, 0, 0)
     for index in range(count):
         WORD[L.list_items[made] + 8 * index] = retain(WORD[items + 8 * index])
     return made

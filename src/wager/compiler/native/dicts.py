@@ -83,6 +83,8 @@ def lacks_name(table: int, name: int, cache: int) -> int:
 @stub
 def prepare_dict(table: int, may_hold_containers: int) -> int:
     """Whether its values can simply be overwritten, until foreign code next runs."""
+    if not table:
+        return 1
     if WATCHED_DICTS:
         return not L.dict_version[table] & 255
     # C extensions cache lookups by this tag. wager's own count down from zero, so they are never CPython's.
@@ -91,11 +93,6 @@ def prepare_dict(table: int, may_hold_containers: int) -> int:
     if UNTRACKED_DICTS and may_hold_containers and not L.gc_next[table]:
         c.PyObject_GC_Track(table)
     return 1
-
-
-@stub
-def writable_cell(table: int, name: int) -> int:
-    return global_cell(table, 0, name) if prepare_dict(table, 1) else NOWHERE
 
 
 @stub

@@ -1,9 +1,10 @@
 """Freeing objects when it is certain that no foreign code will run."""
 
-from wager.compiler.native.language import c, c_int, call, scratch, stub
-from wager.compiler.native.objects import SHARED, is_inert, release
-from wager.cpython.layout import IMMORTALS, L
-from wager.cpython.memory import WORD
+from wager.compiler.native.containers import items_of, keep_spare
+from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
+from wager.compiler.native.objects import SHARED, is_inert, let_go, release
+from wager.cpython.layout import IMMORTALS, INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, L
+from wager.cpython.memory import BYTE, WORD
 from wager.snapshot.shared import G
 
 TRIAL_LIMIT = 250
@@ -76,9 +77,80 @@ def trial_release(target: int, trial: int) -> int:
     return 0
 
 
+@inlined
+def are_harmless(items: int, count: int, stride: int) -> int:
+    """Whether each of these is null, inert, or sure to outlive all of the references here."""
+    for index in range(count):
+        item = WORD[items + stride * index]
+        if item and 0 < L.refcount[item] <= count and not is_inert(item) and not holds_only_inert(item):
+            return 0
+    return 1
+
+
+@stub
+def holds_only_inert(target: int) -> int:
+    if L.type[target] != c.PyTuple_Type:
+        return 0
+    index = L.size[target]
+    while index and is_inert(L.tuple_items[target + 8 * index - 8]):
+        index -= 1
+    return not index
+
+
 @stub
 def free_if_plain(target: int) -> int:
     """Free an object whose last reference this is, if all that would die with it dies quietly."""
+    kind = L.type[target]
+    if kind in (c.PyList_Type, c.PyTuple_Type):
+        items = items_of(target)
+        count = L.size[target]
+        if not are_harmless(items, count, 8):
+            return free_after_trial(target)
+        if keep_spare(target):
+            for index in range(count):
+                let_go(WORD[items + 8 * index])
+            return 1
+    elif kind == c.PySet_Type and not WORD[target + L.type_weak_offset[kind]]:
+        if (
+            not are_harmless(L.set_table[target], L.set_mask[target] + 1, 16)
+            or L.set_fill[target] != L.set_size[target]
+        ):
+            return free_after_trial(target)
+    elif not is_inert(target):
+        return free_instance(target) or free_after_trial(target)
+    release(target)
+    return 1
+
+
+@stub
+def free_instance(target: int) -> int:
+    """An instance of a class with no slots, no finaliser and no built-in base, if nothing of note dies with it."""
+    kind = L.type[target]
+    if not L.type_flags[kind] & (INLINE_VALUES_FLAG if INLINE_VALUES else MANAGED_DICT_FLAG) or L.instance_dict[target]:
+        return 0
+    if L.type_length[kind] != (16 if INLINE_VALUES else 24) or L.type_new[kind] != L.type_new[c.PyBaseObject_Type]:
+        return 0
+    if L.type_finalize[kind] or L.type_dealloc[kind] != G.plain_dealloc[SHARED] or not L.type_weak_offset[kind]:
+        return 0
+    values = target + L.size.offset if INLINE_VALUES else L.instance_values[target]
+    if WORD[target + L.type_weak_offset[kind]] or not (L.values_valid[values] if INLINE_VALUES else values):
+        return 0
+    count = L.keys_count[L.type_shared_keys[kind]]
+    if not are_harmless(values + L.values_items.offset, count, 8):
+        return 0
+    c.PyObject_GC_UnTrack(target)
+    for index in range(count):
+        if L.values_items[values + 8 * index]:
+            let_go(L.values_items[values + 8 * index])
+    if not INLINE_VALUES:
+        c.PyMem_Free(values - BYTE[values - 1])
+    c.PyObject_GC_Del(target)
+    let_go(kind)
+    return 1
+
+
+@stub
+def free_after_trial(target: int) -> int:
     trial = scratch(TRIAL_LENGTH)
     WORD[trial] = 0
     trial_release(target, trial)

@@ -4,6 +4,7 @@ from wager.compiler.native.containers import construct, make_dict
 from wager.compiler.native.dicts import global_cell
 from wager.compiler.native.frames import push_frame
 from wager.compiler.native.generators import send_value
+from wager.compiler.native.keys import quietly
 from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, is_inert, release, retain, to_slot
 from wager.compiler.native.running import call_frame
@@ -245,6 +246,11 @@ def build_map(keys: int, entries: int, count: int) -> int:
             release(made)
             return 0
     return made
+
+
+@stub
+def build_plain_map(keys: int, entries: int, count: int) -> int:
+    return quietly(build_map, keys, entries, count)
 
 
 @stub

@@ -2,6 +2,7 @@
 
 from wager.compiler.native.containers import construct, instantiate
 from wager.compiler.native.dicts import NOWHERE, add_value, instance_cell
+from wager.compiler.native.keys import quietly
 from wager.compiler.native.language import c, inlined, stub
 from wager.compiler.native.objects import retain
 from wager.cpython.layout import INLINE_VALUES, MANAGED_DICT_FLAG, METHOD_DESCRIPTOR_FLAG, OBJECT_MEMBER, L
@@ -81,3 +82,17 @@ def find_method(target: int, name: int) -> int:
     cell = own_cell(target, name)
     found = c._PyType_Lookup(L.type[target], name) if cell and not WORD[cell] else 0
     return retain(found) if found and L.type_flags[L.type[found]] & METHOD_DESCRIPTOR_FLAG else 0
+
+
+@stub
+def add_attribute(instance: int, name: int, value: int) -> int:
+    """Zero, with nothing done, unless the instance is sure to lack it."""
+    cell = instance_cell(instance, name)
+    if not cell or WORD[cell]:
+        return 0
+    return quietly(set_attribute, instance, name, value)
+
+
+@stub
+def set_attribute(instance: int, name: int, value: int) -> int:
+    return not c.PyObject_GenericSetAttr(instance, name, value) & 1

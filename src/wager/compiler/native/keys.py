@@ -7,9 +7,9 @@ from wager.compiler.ir.types import INT_MIN
 from wager.compiler.native.containers import construct, items_of
 from wager.compiler.native.dicts import EMPTY, NOWHERE, entries_of, index_at
 from wager.compiler.native.language import below, c, c_int, call, inlined, stub
-from wager.compiler.native.objects import int_value, is_inert, release, small_value
+from wager.compiler.native.objects import is_inert, release, small_value
 from wager.compiler.native.text import text_equal
-from wager.cpython.layout import GENERAL_KEYS, L
+from wager.cpython.layout import GENERAL_KEYS, TAGGED_INT_SIZE, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import COLLECTOR_HOLD
 
@@ -19,6 +19,7 @@ _EQUAL, _LESS = 2, 0
 MODULUS = 2**61 - 1
 PRIME_1, PRIME_2, PRIME_5 = 11400714785074694791 - 2**64, 14029467366897019727 - 2**64, 2870177450012600261
 DEEPEST = 20
+ONE_DIGIT = 8 if TAGGED_INT_SIZE else 1
 LINEAR_PROBES = 9
 
 
@@ -33,6 +34,8 @@ def hash_int(value: int) -> int:
 def hash_word(word: int, depth: int) -> int:
     if word & 1:
         return hash_int(word >> 1)
+    if L.type[word] == c.PyLong_Type and L.int_size[word] == ONE_DIGIT:
+        return L.int_digits[word]
     if L.type[word] == c.PyUnicode_Type and L.str_hash[word] != UNKNOWN:
         return L.str_hash[word]
     return hash_object(word, depth)
@@ -41,8 +44,8 @@ def hash_word(word: int, depth: int) -> int:
 @stub
 def hash_object(key: int, depth: int) -> int:
     kind = L.type[key]
-    if kind == c.PyLong_Type and int_value(key) != INT_MIN:
-        return hash_int(int_value(key))
+    if kind == c.PyLong_Type and small_value(key) != INT_MIN:
+        return hash_int(small_value(key))
     if L.type_hash[kind] == L.type_hash[c.PyTuple_Type]:
         return hash_parts(key + L.tuple_items.offset, L.size[key], depth + 1) if depth < DEEPEST else UNKNOWN
     is_plain = is_inert(key) or kind == c.PyFrozenSet_Type or L.type_hash[kind] == L.type_hash[c.PyBaseObject_Type]
@@ -50,7 +53,7 @@ def hash_object(key: int, depth: int) -> int:
     return result
 
 
-@stub
+@inlined
 def hash_parts(parts: int, count: int, depth: int) -> int:
     total = PRIME_5
     for index in range(count):
@@ -81,6 +84,9 @@ def plain_equal(left: int, right: int) -> int:
 def compare_equal(left: int, right: int, depth: int) -> int:
     kind = L.type[left]
     other = L.type[right]
+    if kind == other == c.PyTuple_Type and depth < DEEPEST:
+        index = first_difference(left, right, depth)
+        return UNKNOWN if index < 0 else index == L.size[left] == L.size[right]
     if kind == other == c.PyUnicode_Type:
         return text_equal(left, right)
     if kind == other == c.PyLong_Type and small_value(left) != INT_MIN:
@@ -106,14 +112,24 @@ def are_like_sequences(left: int, right: int) -> int:
     return L.type_compare[L.type[left]] == L.type_compare[L.type[right]] == L.type_compare[c.PyTuple_Type]
 
 
-@stub
+@inlined
+def are_one_digit(one: int, other: int) -> int:
+    return L.type[one] == L.type[other] == c.PyLong_Type and L.int_size[one] == L.int_size[other] == ONE_DIGIT
+
+
+@inlined
 def first_difference(left: int, right: int, depth: int) -> int:
     count = L.size[left] if L.size[left] < L.size[right] else L.size[right]
     lefts = items_of(left)
     rights = items_of(right)
     for index in range(count):
-        if WORD[lefts + 8 * index] != WORD[rights + 8 * index]:
-            same = compare_equal(WORD[lefts + 8 * index], WORD[rights + 8 * index], depth + 1)
+        one = WORD[lefts + 8 * index]
+        other = WORD[rights + 8 * index]
+        if one != other:
+            if are_one_digit(one, other):
+                same: int = L.int_digits[one] == L.int_digits[other]
+            else:
+                same = compare_equal(one, other, depth + 1)
             if same != 1:
                 return UNKNOWN if same else index
     return count
@@ -122,6 +138,11 @@ def first_difference(left: int, right: int, depth: int) -> int:
 @stub
 def plain_order(left: int, right: int) -> int:
     """LESS, SAME or MORE. UNKNOWN also stands for unordered."""
+    if L.type[left] == L.type[right] == c.PyTuple_Type and L.size[left] and L.size[right]:
+        first = L.tuple_items[left]
+        second = L.tuple_items[right]
+        if are_one_digit(first, second) and L.int_digits[first] != L.int_digits[second]:
+            return MORE if L.int_digits[first] > L.int_digits[second] else LESS
     kind = L.type[left]
     if kind == L.type[right] == c.PyLong_Type and small_value(left) != INT_MIN != small_value(right):
         return (small_value(left) >= small_value(right)) + (small_value(left) > small_value(right))
@@ -302,7 +323,7 @@ def make_default(table: int, key: int) -> int:
 
 
 @stub
-def quietly(function: int, first: int, second: int, third: int) -> int:
+def quietly(function: object, first: int, second: int, third: int) -> int:
     """Call what cannot run foreign code. An error is forgotten, for the interpreter to meet again."""
     L.young_count[c.young] -= COLLECTOR_HOLD
     result: int = call(function, first, second, third, 0)

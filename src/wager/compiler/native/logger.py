@@ -21,6 +21,7 @@ from wager.snapshot.shared import (
     SAW_NEGATIVE,
     SAW_NULL,
     SAW_SOLE,
+    SAW_VALUES,
     SITE,
     SOURCE,
     VARIES,
@@ -116,8 +117,7 @@ def observe(operand: int, bits: int, frame: int) -> None:
                 flags |= observe_value(operand, L.counter_step[target])
             if target == bits and L.refcount[target] == 1:
                 flags |= SAW_SOLE
-            if has_own_dict(target):
-                flags |= SAW_DICT
+            flags |= SAW_DICT if has_own_dict(target) else SAW_VALUES
             if OPERAND.flags[operand] & IS_CALLED:
                 flags |= observe_callee(operand, target, frame)
     OPERAND.flags[operand] |= flags

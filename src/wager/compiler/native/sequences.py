@@ -1,6 +1,6 @@
 """Searching, slicing and reordering lists and tuples, and stepping through dicts and sets."""
 
-from wager.compiler.native.containers import construct, items_of, list_append, list_pop, make_slice
+from wager.compiler.native.containers import allocate_list, construct, items_of, list_append, list_pop, make_slice
 from wager.compiler.native.dicts import entries_of
 from wager.compiler.native.keys import LESS, UNKNOWN, equals_word, is_number, plain_order, quietly, succeeded
 from wager.compiler.native.language import c, inlined, stub
@@ -82,9 +82,14 @@ def make_slice_of(sequence: int, start: int, stop: int, step: int) -> int:
         count = first - last if step < 0 else last - first
         if count > 0 and step not in (1, -1):
             count = (count - 1) // (-step if step < 0 else step) + 1
-        made = quietly(c.PyList_New, count if count > 0 else 0, 0, 0)
-        for index in range(count if made else 0):
-            WORD[L.list_items[made] + 8 * index] = retain(WORD[L.list_items[sequence] + 8 * (first + index * step)])
+        made = allocate_list(count if count > 0 else 0)
+        if not made:
+            c.PyErr_Clear()
+            return 0
+        items = L.list_items[made]
+        source = L.list_items[sequence] + 8 * first
+        for index in range(count):
+            WORD[items + 8 * index] = retain(WORD[source + 8 * index * step])
         return made
     if step == 1 and kind != c.PyBytes_Type:
         return quietly(c.PyUnicode_Substring if kind == c.PyUnicode_Type else c.PyTuple_GetSlice, sequence, first, last)

@@ -22,7 +22,16 @@ def sole_character(text: int) -> int:
 
 @stub
 def text_equal(left: int, right: int) -> int:
-    return left == right or (L.str_length[left] == L.str_length[right] and not c_int(c.PyUnicode_Compare(left, right)))
+    if left == right or L.str_length[left] != L.str_length[right]:
+        return left == right
+    if L.str_state[left] & L.str_state[right] & ASCII_STATE != ASCII_STATE:
+        return not c_int(c.PyUnicode_Compare(left, right))
+    index = L.str_length[left]
+    if index > 16:
+        return not c_int(c.memcmp(left + L.ascii_items.offset, right + L.ascii_items.offset, index))
+    while index and L.ascii_items[left + index - 1] == L.ascii_items[right + index - 1]:
+        index -= 1
+    return not index
 
 
 @stub
