@@ -5,8 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from wager.compiler.codegen.module import LIKELY, Function
-from wager.compiler.codegen.objects import field
-from wager.cpython.layout import MONITORING, THREAD_BREAKER, L
+from wager.compiler.codegen.objects import field, incref
+from wager.cpython.layout import (
+    IMMORTALS,
+    INT_OBJECT_SIZE,
+    LARGEST_CACHED_INT,
+    MONITORING,
+    SMALLEST_CACHED_INT,
+    THREAD_BREAKER,
+    L,
+)
 from wager.snapshot.shared import G
 
 
@@ -34,6 +42,15 @@ def name_absent(f: Function, cache: str, table: str, version: str, name: str) ->
     slow = f.fresh()
     f.only_if(f.compare("eq", f.load(cache, 0), version), slow, LIKELY)
     return f.compare("ne", _or_else(f, "1", slow, "lacks_name", table, name, cache), 0)
+
+
+def box_int(f: Function, raw: str) -> str:
+    slow, rank = f.fresh(), f.emit(f"sub i64 {raw}, {SMALLEST_CACHED_INT}")
+    f.only_if(f.compare("ule", rank, LARGEST_CACHED_INT - SMALLEST_CACHED_INT), slow)
+    cached = f.emit(f"add i64 {f.module.symbol('small_ints')}, {f.emit(f'mul i64 {raw}, {INT_OBJECT_SIZE}')}")
+    if not IMMORTALS:
+        incref(f, cached)
+    return _or_else(f, cached, slow, "box_int", raw, "0")
 
 
 def pending(f: Function) -> str:

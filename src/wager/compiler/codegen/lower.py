@@ -20,6 +20,8 @@ _CASTS = {"to_float": "sitofp i64 {} to double", "widen": "zext i1 {} to i64", "
 _CASTS["fneg"] = "fneg double {}"
 _INT_PREDICATES = {"<": "slt", "<=": "sle", "==": "eq", "!=": "ne", ">": "sgt", ">=": "sge", "u<": "ult"}
 _FLOAT_PREDICATES = {"<": "olt", "<=": "ole", "==": "oeq", "!=": "une", ">": "ogt", ">=": "oge"}
+_LONGEST_COMBINED = 400_000
+"""On longer text, LLVM's passes take as long as generating the code does."""
 _LLVM_PASSES = ("instruction_combine", "simplify_cfg")
 
 
@@ -27,7 +29,10 @@ def lower(graphs: list[Graph], hurried: bool) -> Artefact:
     module, data = Module(), UnitData(graphs)
     for graph in graphs:
         _Lowering(graph, module, data).run()
-    artefact = assemble(str(module), () if hurried else _LLVM_PASSES, data.words, level=0 if hurried else 2)
+    text = str(module)
+    artefact = assemble(
+        text, () if hurried or len(text) > _LONGEST_COMBINED else _LLVM_PASSES, data.words, level=0 if hurried else 2
+    )
     artefact.guards = data.guards
     return artefact
 
@@ -233,6 +238,8 @@ class _Lowering:
         return f.phi(arrivals)
 
     def op_box(self, value: Value, raw: str, box: str) -> str:
+        if value.args[0].type is not FLOAT and value.args[1] is self.graph.null:
+            return lookups.box_int(self.f, raw)
         return self.f.call(
             "box_float" if value.args[0].type is FLOAT else "box_int", self._as_word(value.args[0], raw), box
         )

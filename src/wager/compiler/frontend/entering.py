@@ -139,10 +139,20 @@ def can_inline(b: Builder, bytecode: Bytecode) -> bool:
         return False
     spent = sum(b.bytecodes[index].seen_size for index in b.graph.codes)
     is_tiny = size <= ALWAYS_INLINED and not bytecode.makes_calls
-    if spent + size > MOST_INLINED_INSTRUCTIONS * (1 + is_tiny) // (1 + b.is_frameless) or bytecode.runs("unsupported"):
+    if spent + size > MOST_INLINED_INSTRUCTIONS * (1 + is_tiny + _is_hottest(b)) // (
+        1 + b.is_frameless
+    ) or bytecode.runs("unsupported"):
         return False
     copies = sum(frame.bytecode is bytecode for frame in b.frames)
     return (is_tiny or not b.compilation.is_large()) and copies <= (size < 40) and (is_tiny or not _is_megamorphic(b))
+
+
+def _is_hottest(b: Builder) -> bool:
+    """Whether this is in the busiest part of a function with loops."""
+    root = b.frames[0]
+    here = root.bytecode.code.sites.get(root.instruction.start)
+    busiest = max(site.count for site in root.bytecode.code.sites.values())
+    return bool(here and here.count * 2 > busiest > 16 * root.bytecode.calls and len(root.bytecode.flow.loops) > 1)
 
 
 def _is_megamorphic(b: Builder) -> bool:

@@ -70,7 +70,11 @@ class Bytecode:
 
     @cached_property
     def makes_calls(self) -> bool:
-        return any(instruction.op.startswith("call") for instruction in self.seen)
+        """Of Python functions."""
+        callees = [
+            callee for site in self.code.sites.values() for operand in site.operands for callee in operand.callees or ()
+        ]
+        return any(callee.code is not None or callee.initialiser for callee in callees)
 
     def runs(self, op: str) -> bool:
         return any(instruction.op == op for instruction in self.seen)

@@ -70,7 +70,7 @@ class Place:
 
     @property
     def in_frame(self) -> bool:
-        return self.region.startswith(SLOTS)
+        return self.region.startswith((SLOTS, KEPT))
 
     def __str__(self) -> str:
         return f"{self.offset}/{self.size}/{self.region}"

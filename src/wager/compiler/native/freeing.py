@@ -1,7 +1,7 @@
 """Freeing objects when it is certain that no foreign code will run."""
 
 from wager.compiler.native.containers import items_of, keep_spare
-from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
+from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, is_inert, let_go, release
 from wager.cpython.layout import IMMORTALS, INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, L
 from wager.cpython.memory import BYTE, WORD
@@ -82,7 +82,7 @@ def are_harmless(items: int, count: int, stride: int) -> int:
     """Whether each of these is null, inert, or sure to outlive all of the references here."""
     for index in range(count):
         item = WORD[items + stride * index]
-        if item and 0 < L.refcount[item] <= count and not is_inert(item) and not holds_only_inert(item):
+        if item and below(L.refcount[item] - 1, count) and not is_inert(item) and not holds_only_inert(item):
             return 0
     return 1
 

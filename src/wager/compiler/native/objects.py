@@ -29,6 +29,12 @@ def retain(target: int) -> int:
     return target
 
 
+@inlined
+def has_spare_room(digits: int) -> int:
+    """Ints of two digits have their list and its count just after those for one."""
+    return 0 < digits <= 2 and G.spare_int_count[SHARED + 16 * (digits - 1)] < SPARE_LIMIT
+
+
 @stub
 def release(target: int) -> None:
     """Dead numbers are kept for reuse, with their type and a count of one."""
@@ -40,10 +46,11 @@ def release(target: int) -> None:
         NEXT_SPARE[target] = G.spare_floats[SHARED]
         G.spare_floats[SHARED] = target
         G.spare_float_count[SHARED] += 1
-    elif L.type[target] == c.PyLong_Type and digit_count(target) <= 2 and G.spare_int_count[SHARED] < SPARE_LIMIT:
-        NEXT_SPARE[target] = G.spare_ints[SHARED]
-        G.spare_ints[SHARED] = target
-        G.spare_int_count[SHARED] += 1
+    elif L.type[target] == c.PyLong_Type and has_spare_room(digit_count(target)):
+        spares = SHARED + 16 * (digit_count(target) - 1)
+        NEXT_SPARE[target] = G.spare_ints[spares]
+        G.spare_ints[spares] = target
+        G.spare_int_count[spares] += 1
     else:
         L.refcount[target] = 0
         c._Py_Dealloc(target)
@@ -180,10 +187,11 @@ def box_int(value: int, box: int) -> int:
     if SMALLEST_CACHED_INT <= value <= LARGEST_CACHED_INT:
         return retain(c.small_ints + value * INT_OBJECT_SIZE)
     count = digits_needed(value)
-    target = G.spare_ints[SHARED]
-    if target and count == 1:
-        G.spare_ints[SHARED] = NEXT_SPARE[target]
-        G.spare_int_count[SHARED] -= 1
+    spares = SHARED + 16 * (count - 1)
+    target = G.spare_ints[spares] if count < 3 else 0
+    if target:
+        G.spare_ints[spares] = NEXT_SPARE[target]
+        G.spare_int_count[spares] -= 1
     else:
         target = allocate(c.PyLong_Type, L.int_digits.offset + (8 if count < 3 else 12))
     write_int(target, value, count)

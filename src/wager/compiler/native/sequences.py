@@ -3,7 +3,7 @@
 from wager.compiler.native.containers import allocate_list, construct, items_of, list_append, list_pop, make_slice
 from wager.compiler.native.dicts import entries_of
 from wager.compiler.native.keys import LESS, UNKNOWN, equals_word, is_number, plain_order, quietly, succeeded
-from wager.compiler.native.language import c, inlined, stub
+from wager.compiler.native.language import below, c, inlined, stub
 from wager.compiler.native.objects import box_int, is_inert, let_go, release, retain
 from wager.cpython.layout import GENERAL_KEYS, L
 from wager.cpython.memory import WORD
@@ -113,14 +113,17 @@ def assign_slice(target: int, start: int, stop: int, source: int) -> int:
     items = L.list_items[target] + 8 * start
     for index in range(count):
         old = WORD[items + 8 * index]
-        if L.type[old] != c.PyLong_Type and not is_inert(old) and 0 < L.refcount[old] <= count:
+        if below(L.refcount[old] - 1, count) and not is_inert(old):
             return 0
     if count != L.size[source] or source == target:
         return succeeded(c.PyList_SetSlice(target, start, start + count, source))
+    news = L.list_items[source]
     for index in range(count):
         old = WORD[items + 8 * index]
-        WORD[items + 8 * index] = retain(WORD[L.list_items[source] + 8 * index])
-        let_go(old)
+        new = WORD[news + 8 * index]
+        if new != old:
+            WORD[items + 8 * index] = retain(new)
+            let_go(old)
     return 1
 
 
