@@ -26,7 +26,9 @@ def places_to_compile(profile: Profile) -> list[int]:
     fresh = {place: count - profile.counts_seen.get(place, 0) for place, count in counts.items()}
     profile.counts_seen = counts
     total = sum(fresh.values())
-    failing = [place for place, unit in profile.units.items() if unit.failure_count >= FEWEST_FAILURES]
+    failing = [
+        place for place, unit in profile.units.items() if unit.failure_count >= FEWEST_FAILURES + len(unit.guards)
+    ]
     places = [place for place in failing if is_open(profile, place)]
     entrances = [ENTRY, *profile.resumptions] if profile.flags & PLAIN_FUNCTION else []
     calls = sum(fresh[place] for place in entrances)

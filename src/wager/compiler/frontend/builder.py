@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from wager.compiler.frontend.call_graph import CallGraph
 from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Key, State
 from wager.compiler.frontend.values import NONE_TYPE, Boxed, Item, Number
@@ -78,6 +79,7 @@ class Compilation:
         self.subroutines: list[Subroutine] = []
         self.subroutine_count = 0
         self.framed: set[int] = set()
+        self.call_graph = CallGraph(self.bytecodes)
         self.growing: list[Graph] = []
 
     def is_large(self) -> bool:

@@ -15,6 +15,7 @@ from wager.compiler.frontend.routines import QUIET_CALL, harmless, pure
 from wager.compiler.frontend.sequences import append_top, length_of
 from wager.compiler.frontend.values import (
     DICT_TYPE,
+    FROZENSET_TYPE,
     LIST_TYPE,
     RANGE_TYPE,
     SET_TYPE,
@@ -27,7 +28,7 @@ from wager.compiler.frontend.values import (
 )
 from wager.compiler.frontend.variables import let_go
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import ITEMS, SHAPE, SOLID
+from wager.compiler.ir.types import ITEMS, KEYS, SHAPE, SOLID
 from wager.cpython.layout import L
 
 _SEQUENCES = (LIST_TYPE, TUPLE_TYPE)
@@ -38,6 +39,7 @@ _EQUAL, _ORDER = pure("plain_equal", "oo>i", SHAPE, ITEMS), pure("plain_order", 
 _ARE_NUMBERS, _EXTREME = pure("are_numbers", "o>i", SHAPE, ITEMS), pure("extreme_of", "oi>o", SHAPE, ITEMS)
 _HEAP_PUSH, _HEAP_POP = harmless("heap_push", "oo>i", SHAPE, ITEMS), harmless("heap_pop", "o>M", SHAPE, ITEMS)
 _CHANGE_DEQUE = harmless("change_deque", "ioo>M", SHAPE)
+_IS_SUBSET = pure("is_subset", "oo>i", KEYS)
 _NEW_SET = harmless("make_set", ">O")
 
 
@@ -148,6 +150,18 @@ def compare(b: Builder, arg: tuple[str, bool]) -> bool:
     return True
 
 
+@tries("compare")
+def compare_sets(b: Builder, arg: tuple[str, bool]) -> bool:
+    kinds = [expected_type(b, depth) or "" for depth in (1, 0)]
+    if arg[0] not in ("<=", ">=") or not {*kinds} <= {SET_TYPE, FROZENSET_TYPE} or b.losses("key"):
+        return False
+    sets = [as_type(b, b.peek(depth), kind) for depth, kind in zip((1, 0), kinds, strict=True)]
+    outcome = b.call(_IS_SUBSET, *sets[:: 1 if arg[0] == "<=" else -1])
+    b.guard(b.compare(">=", outcome, 0), "key")
+    complete(b, 2, b.boolean(b.compare("!=", outcome, 0)))
+    return True
+
+
 @tries("binary")
 def join_or_repeat(b: Builder, arg: tuple[str, bool]) -> bool:
     operator, in_place = arg
@@ -212,11 +226,10 @@ def _extreme(b: Builder, site: Call) -> Item:
 @fast_path("heapq.heappush heapq.heappop")
 def _heap(b: Builder, site: Call) -> Item:
     pushes = site.callee.name == "heapq.heappush"
-    if (
-        site.count != 1 + pushes
-        or expected_type(b, pushes) != LIST_TYPE
-        or (pushes and not b.peek().type and not has_plain_key(b, 0))
-    ):
+    following = b.frame.bytecode.code.sites.get(b.instruction.next)
+    items = b.feedback(0).types if pushes else following.operands[0].types if following and following.operands else []
+    is_plain = all(facts.is_plain_key and not facts.equal_by_identity for facts in items)
+    if site.count != 1 + pushes or expected_type(b, pushes) != LIST_TYPE or not is_plain:
         raise NoFastPath
     heap = as_type(b, b.peek(pushes), LIST_TYPE)
     if pushes:

@@ -27,6 +27,9 @@ MOST_INLINED_INSTRUCTIONS, LARGEST_INLINED, ALWAYS_INLINED, DEEPEST_INLINED = 45
 LONGEST_INLINED_RUN = 300
 """A call that logs more sites than this gains little from being inlined."""
 
+LONGEST_TAKEN_IN = 600
+"""A call that passes more sites than this, counting its callees, is left to a unit of its own."""
+
 _CALL_FRAME, _CONCLUDE = foreign("call_frame", "iii>M"), foreign("conclude_call", "sisss>M")
 _PLAIN = Sequel()
 
@@ -97,7 +100,10 @@ def call_function(
     function, tables, parameters = prepare(b, target, callee, args, keywords)
     require_depth(b, sequel)
     subroutine = None
-    if not _is_worth_inlining(b, bytecode):
+    calls = b.compilation.call_graph
+    is_long = calls.work_per_call(callee.code) > LONGEST_TAKEN_IN
+    stands_alone = is_long and not b.is_frameless and not calls.calls(callee.code, 0)
+    if not stands_alone and not _is_worth_inlining(b, bytecode):
         subroutine = subroutines.choose(b, bytecode, sequel, parameters)
     base = len(b.stack) - consumed
     operands = b.stack[base:]
@@ -109,7 +115,7 @@ def call_function(
     if subroutine:
         subroutines.invoke(b, subroutine, function, parameters, sequel)
         return
-    inlines = can_inline(b, bytecode)
+    inlines = not stands_alone and can_inline(b, bytecode)
     frame = open_frame(b, bytecode, function, tables, parameters, sequel)
     try:
         inline(b, frame) if inlines else _call_directly(b, frame)

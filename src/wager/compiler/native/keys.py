@@ -284,6 +284,19 @@ def find_parts_in_set(table: int, parts: int, count: int) -> int:
     return probe_set(table, hash_parts(parts, count, 0), parts, count & 255)
 
 
+@stub
+def is_subset(left: int, right: int) -> int:
+    if L.set_size[left] > L.set_size[right]:
+        return 0
+    for index in range(L.set_mask[left] + 1):
+        entry = L.set_table[left] + 16 * index
+        if WORD[entry] and WORD[entry + 8] != UNKNOWN:
+            found = probe_set(right, WORD[entry + 8], WORD[entry], WHOLE)
+            if found in (0, NOWHERE):
+                return 0 if found else UNKNOWN
+    return 1
+
+
 @inlined
 def succeeded(status: int) -> int:
     if status & 1:
