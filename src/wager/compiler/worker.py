@@ -7,7 +7,8 @@ import os
 import sys
 
 from wager.compiler.cache import recall, remember
-from wager.snapshot.artefact import BETTER_STUBS, HURRIED, STUBS, Refusal
+from wager.snapshot.artefact import BETTER_STUBS, HURRIED, Refusal
+from wager.snapshot.request import Snapshot
 from wager.snapshot.wire import HEADER_LENGTH, body_length, decode, encode
 
 
@@ -48,10 +49,10 @@ class _StubMaker:
 
 
 def _answer(body: bytes, stubs: _StubMaker) -> bytes:
-    request = decode(body)
+    request: Snapshot | str = decode(body)
     if request == BETTER_STUBS:
         return stubs.better()
-    if request == STUBS:
+    if not isinstance(request, Snapshot):
         return stubs.first(body)
     from wager.compiler.pipeline import compile_snapshot
 

@@ -18,6 +18,7 @@ _PRIVATE = {
     "enumerate_index": (16, 8),
     "enumerate_source": (24, 8),
     "zip_sources": (24, 8),
+    "reused_tuple": (32, 8),
     "zip_strict": (40, 4),
     "random_index": (16, 4),
     "random_state": (20, 4),

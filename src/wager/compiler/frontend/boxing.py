@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from wager.compiler.frontend.builder import Builder
-from wager.compiler.frontend.routines import ADOPT, BOX_EITHER, COUNTED, MAKERS, harmless
+from wager.compiler.frontend.routines import ADOPT, BOX_EITHER, COUNTED, HOLD_ITEM, MAKERS, harmless
 from wager.compiler.frontend.values import (
     BOOL_TYPE,
     FLOAT_TYPE,
@@ -149,6 +149,8 @@ def to_object(b: Builder, item: Item) -> Value:
             for letter, part in zip(maker.parameters[item.kind in COUNTED :], item.parts, strict=False)
         ]
         made = b.emit("call", *([b.const(len(args))] if item.kind in COUNTED else []), *args, imm=maker, result=SOLID)
+        for place, last in item.last_items:
+            b.call(HOLD_ITEM, made, b.const(place), to_object(b, last))
         b.state.substitute(b.state.latest(item), Boxed(made, item.type))
         return made
     if not item.needs_box:

@@ -100,14 +100,9 @@ def _adopt_stack(b: Builder) -> None:
     depth = b.kept_on_entry = b.state.kept = code.sites[b.snapshot.entry].depth
     takes_iterator = b.snapshot.is_loop and b.instruction.op == "for_iter" and iteration.can_unpack_iterator(b)
     for index in range(depth):
+        is_taken = not b.snapshot.is_loop or (takes_iterator and index == depth - 1)
         offset = L.frame_slots.offset + 8 * (len(code.slots) + index)
-        b.stack.append(
-            Boxed(
-                b.load_ref(
-                    b.frame.address, offset, f"{SLOTS}:stack" if takes_iterator and index == depth - 1 else KEPT, MAYBE
-                )
-            )
-        )
+        b.stack.append(Boxed(b.load_ref(b.frame.address, offset, f"{SLOTS}:stack" if is_taken else KEPT, MAYBE)))
     if takes_iterator:
         iteration.take_iterator(b)
     elif not b.snapshot.is_loop:

@@ -270,14 +270,16 @@ def _enumerate(b: Builder, site: Call) -> Item:
     if site.count not in (1, 2) or not iteration.can_iterate(b, site.depth(0)) or site.kinds()[1:] not in ([], ["int"]):
         raise NoFastPath
     start = iteration.bounded(b, number_at(b, 0).raw) if site.count == 2 else b.integer(0)
-    return Virtual("enumerate", (iteration.iterator_over(b, site.depth(0)), start))
+    return Virtual("enumerate", (iteration.holding(b, iteration.iterator_over(b, site.depth(0))), start))
 
 
 @fast_path("zip")
 def _zip(b: Builder, site: Call) -> Item:
     if not 0 < site.count <= COUNTED["zip"] or not all(iteration.can_iterate(b, depth) for depth in range(site.count)):
         raise NoFastPath
-    return Virtual("zip", tuple(iteration.iterator_over(b, site.depth(index)) for index in range(site.count)))
+    return Virtual(
+        "zip", tuple(iteration.holding(b, iteration.iterator_over(b, site.depth(index))) for index in range(site.count))
+    )
 
 
 @fast_path("ord")

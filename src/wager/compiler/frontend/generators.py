@@ -21,7 +21,7 @@ from wager.compiler.frontend.sequences import NEW_LIST, append_top
 from wager.compiler.frontend.state import Bytecode
 from wager.compiler.frontend.values import LIST_TYPE, SET_TYPE, Boxed, Item, Number, Virtual
 from wager.compiler.frontend.variables import flush, let_go
-from wager.compiler.ir.types import MAYBE, SLOTS, SOLID, Place
+from wager.compiler.ir.types import SLOTS, SOLID, Place
 from wager.cpython.bytecode import ASYNC_GENERATOR, COROUTINE, argument_count
 from wager.cpython.layout import COMPENSATED_SUM, DELEGATING, SENDING_KEEPS_RECEIVER, STACK_POINTER, SUSPENDED, L
 from wager.snapshot.request import Callee
@@ -57,9 +57,14 @@ def _set_stack_depth(b: Builder, depth: int) -> None:
     b.store(b.frame.address, L.frame_stack, top, "position")
 
 
+def _stack_place(b: Builder, index: int) -> Place:
+    return Place(L.frame_slots.offset + 8 * (len(b.frame.bytecode.code.slots) + index), 8, f"{SLOTS}:stack")
+
+
 def take_stack(b: Builder) -> None:
     """A resumed generator's stack becomes compiled code's own."""
-    b.stack[:] = [Boxed(b.emit("claim", to_object(b, item), result=MAYBE)) for item in b.stack]
+    for index in range(len(b.stack)):
+        b.emit("swap", b.frame.address, b.graph.null, imm=_stack_place(b, index))
     b.stack[-1:] = [Boxed(b.emit("bound", to_object(b, item))) for item in b.stack[-1:]]
     b.state.kept = b.kept_on_entry = 0
     _set_stack_depth(b, 0)
@@ -83,8 +88,8 @@ def yield_(b: Builder, delegates: bool) -> None:
     for key in list(b.state.homes):
         flush(b, key)
     *waiting, value = (to_object(b, item) for item in b.stack)
-    for index, entry in enumerate(waiting, len(frame.bytecode.code.slots)):
-        b.emit("init", frame.address, entry, imm=Place(L.frame_slots.offset + 8 * index, 8, f"{SLOTS}:stack"))
+    for index, entry in enumerate(waiting):
+        b.emit("init", frame.address, entry, imm=_stack_place(b, index))
     _set_stack_depth(b, len(waiting))
     show_position(b, frame)
     b.store(b.symbol("shared"), G.second, b.const(DELEGATING if delegates else SUSPENDED), "second")

@@ -21,6 +21,7 @@ from wager.compiler.frontend.routines import foreign, harmless
 from wager.compiler.frontend.sequences import item_at, length_of, readable
 from wager.compiler.frontend.stepping import COUNTER_TYPE, CURSOR_TYPES, ITERATORS, STEPPED_TYPES, step
 from wager.compiler.frontend.values import (
+    LIST_TYPE,
     RANGE_TYPE,
     Boxed,
     Item,
@@ -28,6 +29,7 @@ from wager.compiler.frontend.values import (
     Virtual,
     within,
 )
+from wager.compiler.frontend.variables import let_go
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import FIXED, MAYBE, SLOTS
 from wager.cpython.layout import INDEXED_COUNTER, L
@@ -75,6 +77,19 @@ def iterator_over(b: Builder, depth: int) -> Virtual:
         bounds = [b.borrow(span, field.offset, FIXED) for field in (L.range_start, L.range_stop, L.range_step)]
         return _counter(b, *(unbox(b, bound, "int", wide=True, reason="range").raw for bound in bounds))
     return Virtual("cursor", (Boxed(readable(b, depth, kind), kind), b.integer(0)))
+
+
+def holding(b: Builder, source: Virtual, last: Value | None = None) -> Virtual:
+    """A source for `enumerate` or `zip`. A list's cursor carries the item that their tuple would keep alive."""
+    if source.kind != "cursor" or source.parts[0].type != LIST_TYPE or source.parts[2:]:
+        return source
+    held = replace(source, parts=(*source.parts, Boxed(last or b.none.value)))
+    b.state.substitute(source, held)
+    return held
+
+
+def _last_item(b: Builder, real: Value, place: int) -> Value:
+    return b.load_ref(b.load_ref(real, L.reused_tuple.offset, ITERATORS), L.tuple_items.offset + 8 * place, ITERATORS)
 
 
 @handles("get_iter")
@@ -138,7 +153,10 @@ def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
     assert facts.sources
     if facts.symbol == _ENUMERATE_TYPE:
         source = _unpacked(b, b.load_ref(real, L.enumerate_source.offset, ITERATORS), facts.sources[0])
-        return Virtual("enumerate", (source, bounded(b, b.load(real, L.enumerate_index, ITERATORS))))
+        return Virtual(
+            "enumerate",
+            (holding(b, source, _last_item(b, real, 1)), bounded(b, b.load(real, L.enumerate_index, ITERATORS))),
+        )
     sources = b.load_ref(real, L.zip_sources.offset, ITERATORS)
     usual = b.emit(
         "and",
@@ -147,7 +165,8 @@ def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
     )
     sources = b.checked(sources, usual, "iterator")
     parts = [b.load_ref(sources, L.tuple_items.offset + 8 * index, ITERATORS) for index in range(len(facts.sources))]
-    return Virtual("zip", tuple(_unpacked(b, part, inner) for part, inner in zip(parts, facts.sources, strict=True)))
+    cursors = [_unpacked(b, part, inner) for part, inner in zip(parts, facts.sources, strict=True)]
+    return Virtual("zip", tuple(holding(b, cursor, _last_item(b, real, place)) for place, cursor in enumerate(cursors)))
 
 
 def _raws(iterator: Virtual) -> list[Value]:
@@ -198,10 +217,12 @@ def _advance(b: Builder, iterator: Virtual) -> Item:
         item = Virtual("tuple", (b.integer(position), _advance(b, _sources(iterator)[0])))
     current = b.state.latest(iterator)
     assert isinstance(current, Virtual)
+    later = current.parts[place + 1 :]
+    if iterator.kind == "cursor" and later and isinstance(item, Boxed):
+        let_go(b, later[0])
+        later = (Boxed(item.value),)
     following = b.integer(b.emit("add", position, _raws(iterator)[2] if iterator.kind == "counter" else b.const(1)))
-    b.state.substitute(
-        current, replace(current, parts=(*current.parts[:place], following, *current.parts[place + 1 :]))
-    )
+    b.state.substitute(current, replace(current, parts=(*current.parts[:place], following, *later)))
     return item
 
 

@@ -141,7 +141,9 @@ class Meeting:
         if not _has_memory(first, place) or (brought.objects and not brought.stirred and place[0] != GLOBAL):
             if brought.other and not isinstance(shape, NumberShape):
                 shape = including(shape or BoxedShape(None, Type.MAYBE), b.null)
-            return _SOMETIMES if brought.other and isinstance(shape, NumberShape) else _ALWAYS, shape
+            if brought.other and isinstance(shape, NumberShape):
+                return _SOMETIMES, shape._replace(box=shape.box and Type.MAYBE)
+            return _ALWAYS, shape
         losses = b.losses(_reason(place))
         if not isinstance(shape, NumberShape) or not brought.dirty or losses > 2:
             return _IN_MEMORY, None

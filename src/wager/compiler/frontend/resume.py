@@ -140,7 +140,10 @@ class _Capture:
             part.raw if letter == "i" and isinstance(part, Number) else self.object(part)
             for letter, part in zip(maker.parameters[item.kind in COUNTED :], item.parts, strict=False)
         ]
-        return self.owned(maker.name, *([len(parts)] if item.kind in COUNTED else []), *parts)
+        made = self.owned(maker.name, *([len(parts)] if item.kind in COUNTED else []), *parts)
+        for place, last in item.last_items:
+            self.step("hold_item", made, place, self.object(last))
+        return made
 
     def number(self, item: Number, box: Operand) -> Operand:
         if item.is_int:

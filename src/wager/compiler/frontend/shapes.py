@@ -103,7 +103,7 @@ def join(left: Shape, right: Shape) -> Shape:
 
 
 def _keeps_type(joined: Shape, original: Shape) -> bool:
-    return not isinstance(joined, BoxedShape) or original is None or joined.type == _as_boxed(original).type is not None
+    return not isinstance(joined, BoxedShape) or original is None or joined.type == _as_boxed(original).type
 
 
 def _as_boxed(shape: Shape) -> BoxedShape:

@@ -38,6 +38,8 @@ def step(b: Builder, iterator: Value, kind: str, finish: Callable[[], None]) -> 
 
     def spent() -> None:
         b.dying.append(b.emit("swap", iterator, b.graph.null, imm=Place(source_field.offset, 8, "sources")))
+        if kind in ("PyListIter_Type", _REVERSED_TYPE):
+            b.store(iterator, L.iterator_index, b.const(-1), ITERATORS)
         finish()
 
     if is_table:

@@ -95,6 +95,16 @@ class Virtual:
         return self.layout.fields if self.layout else ()
 
     @property
+    def last_items(self) -> list[tuple[int, Item]]:
+        """`enumerate` and `zip` reuse their tuple, which keeps items alive. Each such item, and its place there."""
+        cursors = enumerate(self.parts, self.kind == "enumerate") if self.kind in ("enumerate", "zip") else ()
+        return [
+            (place, each.parts[2])
+            for place, each in cursors
+            if isinstance(each, Virtual) and each.kind == "cursor" and each.parts[2:]
+        ]
+
+    @property
     def form(self) -> Form:
         """Equal for virtual objects that differ only in the values of their parts."""
         return self.kind, self.layout, self.code, len(self.parts)

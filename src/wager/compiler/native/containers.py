@@ -164,6 +164,13 @@ def make_zip(count: int, first: int, second: int, third: int) -> int:
 
 
 @stub
+def hold_item(iterator: int, place: int, item: int) -> None:
+    reused = L.reused_tuple[iterator]
+    release(L.tuple_items[reused + 8 * place])
+    L.tuple_items[reused + 8 * place] = retain(item)
+
+
+@stub
 def list_append(target: int, item: int) -> int:
     """Steals the item. Zero if there is no memory, and then nothing has happened and no error is set."""
     length = L.size[target]

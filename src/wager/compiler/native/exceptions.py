@@ -16,6 +16,9 @@ def is_exception_class(target: int) -> int:
 def swap_handled(thread: int, new: int) -> int:
     old = WORD[L.thread_handling[thread]]
     WORD[L.thread_handling[thread]] = new
+    if new == c._Py_NoneStruct:
+        WORD[L.thread_handling[thread]] = 0
+        release(new)
     return old if old else retain(c._Py_NoneStruct)
 
 
