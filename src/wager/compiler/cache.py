@@ -26,7 +26,7 @@ def _compiler_identity() -> bytes:
     llvmlite = find_spec("llvmlite")
     assert llvmlite and llvmlite.origin
     files = [Path(sys.executable), Path(llvmlite.origin), *sorted(Path(__file__).parents[1].rglob("*.py"))]
-    stamps = [(str(file), file.stat().st_mtime_ns, file.stat().st_size) for file in files]
+    stamps = [(str(file), (status := file.stat()).st_mtime_ns, status.st_size) for file in files]
     with open("/proc/cpuinfo") as lines:
         features = next(line for line in lines if line.startswith("flags"))
     return _digest(repr((sys.version, stamps, features)).encode(errors="replace"))

@@ -32,7 +32,7 @@ class _StubMaker:
         if not self._helper:
             try:
                 os.close(self._socket)
-                os.nice(19)
+                os.nice(8)
                 os.write(self._result, remember(request, encode(compile_stubs(hurried=False))))
             finally:
                 os._exit(0)

@@ -9,7 +9,6 @@ _PRIVATE = {
     "young_threshold": (16, 4),
     "young_count": (20, 4),
     "instance_dict": (-24, 8),
-    "inline_values_valid": (19, 1),
     "range_start": (16, 8),
     "range_stop": (24, 8),
     "range_step": (32, 8),

@@ -8,7 +8,7 @@ from time import monotonic
 from wager.runtime import policy
 from wager.runtime.channel import Channel, WorkerLost
 from wager.runtime.loader import Mapping
-from wager.runtime.profiles import Profile, Unit
+from wager.runtime.profiles import ENTRY, Profile, Unit
 from wager.runtime.snapshots import SnapshotTaker
 from wager.runtime.stubs import SHARED, Stubs
 from wager.snapshot.artefact import BETTER_STUBS, STUBS, Artefact, Refusal
@@ -164,7 +164,8 @@ class Compilations:
         profile.history.append((job.place, unit))
         profile.install(job.place, unit)
         # What the unit has taken in may be hot no more. If it still is, its log will say so.
-        self._queue = [other for other in self._queue if other.profile not in unit.inlined or self._options.eager]
+        covered = [*unit.inlined, *[profile] * (job.place == ENTRY)]
+        self._queue = [other for other in self._queue if other.profile not in covered or self._options.eager]
         for each in self._planner.profiles.values():
             each.heat *= 0.6
         for each in dict.fromkeys((profile, *unit.inlined)):

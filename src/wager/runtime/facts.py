@@ -153,6 +153,7 @@ class Facts:
             is_hashed_plainly and (facts.equal_by_identity or is_subclass(kind, tuple))
         )
         keys = _shared_keys(kind) if names and not are_special else None
+        facts.length = L.type_length[id(kind)]
         facts.shared_keys = None if keys is None else len(keys)
         found = {
             name: self._special(kind, name) if are_special else self._attribute(kind, name, keys or [])

@@ -164,6 +164,7 @@ class Planner:
             G.array_type[SHARED] = id(vars(arrays).get("ArrayType"))
         if profile.sites:
             PROFILE.budget[profile.address] = policy.logging_budget(profile)
+            profile.log_started = monotonic()
             self._logging.add(profile)
             self.hooks.watch(profile)
 
@@ -197,6 +198,8 @@ class Planner:
         for profile in [profile for profile in self._logging if not profile.is_logging]:
             self._logging.remove(profile)
             self.hooks.watch(profile)
+            if not policy.was_busy(profile, monotonic() - profile.log_started):
+                continue
             places = policy.places_to_compile(profile)
             profile.idle_logs += not places
             for place in places:

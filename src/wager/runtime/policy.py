@@ -5,6 +5,7 @@ from __future__ import annotations
 from wager.cpython.bytecode import PLAIN_FUNCTION
 from wager.runtime.profiles import ENTRY, Profile, Unit
 
+SECONDS_PER_INSTRUCTION, LEAST_SHARE, LEAST_SHARE_AGAIN = 1e-8, 0.002, 0.01
 MOST_ATTEMPTS = 8
 """The last compilation of a place makes no bet that can be avoided."""
 FEWEST_CALLS, FEWEST_TURNS, FEWEST_FAILURES = 8, 4, 20
@@ -14,6 +15,12 @@ SHORTEST_CALL, LONG_CALL = 7, 2000
 
 def logging_budget(profile: Profile) -> int:
     return min(24000 + 240 * len(profile.instructions), 150000)
+
+
+def was_busy(profile: Profile, seconds: float) -> bool:
+    """Whether code that took this long to use up its budget has enough of the program's time to be worth compiling."""
+    share = logging_budget(profile) * SECONDS_PER_INSTRUCTION / seconds
+    return share > (LEAST_SHARE_AGAIN if profile.units else LEAST_SHARE)
 
 
 def is_open(profile: Profile, place: int) -> bool:

@@ -122,7 +122,7 @@ class Profile:
         self.failures: dict[tuple[int, str], int] = {}
         self.counts_seen: dict[int, int] = {}
         self.idle_logs = 0
-        self.heat = 0.0
+        self.log_started = self.heat = 0.0
         """Recent samples in which it was on the stack."""
 
     def _add_sites(self, uses_super: bool) -> None:

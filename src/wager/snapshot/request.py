@@ -70,6 +70,8 @@ class TypeFacts(Record):
     is_plain_key: bool = False
     equal_by_identity: bool = False
     attributes: dict[str, Attribute] | None = None
+    length: int = 0
+    """The size of an instance, which is where its values start if they are inline."""
     shared_keys: int | None = None
     """How many keys its instances share, if they keep their attributes in a plain array."""
     subclass_of: dict[str, bool] | None = None

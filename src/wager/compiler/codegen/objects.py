@@ -25,8 +25,13 @@ def has_type(f: Function, target: str, symbol: str) -> str:
 
 
 def adjust_count(f: Function, target: str, count: str, op: str) -> None:
-    step = f.emit(f"zext i1 {f.compare('sge', count, 0)} to i64") if IMMORTALS else "1"
-    f.store(target, L.refcount.offset, f.emit(f"{op} i64 {count}, {step}"), L.refcount.size)
+    done = f.fresh()
+    if IMMORTALS:
+        f.only_if(f.compare("sge", count, 0), done)
+    f.store(target, L.refcount.offset, f.emit(f"{op} i64 {count}, 1"), L.refcount.size)
+    if IMMORTALS:
+        f.jump(done)
+        f.start(done)
 
 
 def incref(f: Function, target: str) -> None:

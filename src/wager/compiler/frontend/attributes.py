@@ -49,16 +49,22 @@ def _sort(b: Builder, name: Constant, facts: TypeFacts) -> object:
     if attribute.kind not in ("value", "slot", "method") or not facts.version:
         return facts.symbol
     called = attribute.callee and attribute.callee.kind
-    return attribute.kind, called, attribute.place is None, attribute.can_be_shadowed, _uses_values(b, facts)
+    return (
+        attribute.kind,
+        called,
+        attribute.place is None,
+        attribute.can_be_shadowed,
+        _uses_values(b, facts),
+        facts.length,
+    )
 
 
-def _values(b: Builder, instance: Value) -> tuple[Value, int]:
-    """An address and an offset from it at which the instance's values start."""
+def _values(b: Builder, instance: Value, facts: TypeFacts) -> Value:
     if INLINE_VALUES:
-        valid = b.load(instance, L.inline_values_valid, "values")
-        return b.checked(instance, b.compare("!=", valid, 0), "attribute"), L.size.offset + L.values_items.offset
+        values = b.emit("element", instance, b.const(facts.length), imm=1)
+        return b.checked(values, b.compare("!=", b.load(values, L.values_valid, "values"), 0), "attribute")
     values = b.load(instance, L.instance_values, "values")
-    return b.checked(values, b.compare("!=", values, 0), "attribute"), 0
+    return b.checked(values, b.compare("!=", values, 0), "attribute")
 
 
 def _cell_of(b: Builder, instance: Value, name: Constant) -> Value:
@@ -76,7 +82,7 @@ def _require_unshadowed(b: Builder, instance: Value, types: list[TypeFacts], nam
     if not attribute.can_be_shadowed:
         return
     if _uses_values(b, types[0]) and attribute.place is None:
-        _values(b, instance)
+        _values(b, instance, types[0])
         keys = b.load(b.load(instance, L.type, TYPES), L.type_shared_keys, TYPES)
         count = by_type(b, instance, types, lambda facts: b.const(facts.shared_keys or 0))
         b.guard(b.compare("==", b.load(keys, L.keys_count, "values"), count), "attribute")
@@ -94,7 +100,7 @@ def _location(b: Builder, instance: Value, types: list[TypeFacts], name: Constan
     if attribute.kind == "slot":
         base, start, size, region = instance, 0, 1, f"{NAMED}:{name.value}/slot"
     elif attribute.place is not None and _uses_values(b, types[0]):
-        (base, start), size = _values(b, instance), 8
+        base, start, size = _values(b, instance, types[0]), L.values_items.offset, 8
     else:
         publish(b, name.value)
         if not b.feedback(0).flags & SAW_VALUES and not b.losses("attribute"):
@@ -332,6 +338,7 @@ def _store(b: Builder, name: Constant, types: list[TypeFacts]) -> None:
     item, attribute = b.peek(), _found(types[0], name)
     is_slot = attribute.kind == "slot"
     has_room = isinstance(item, Virtual) and item.layout and len(item.fields) < MOST_VIRTUAL_FIELDS
+    has_room = has_room and (is_slot or not INLINE_VALUES or types[0].length == L.size.offset)
     if isinstance(item, Virtual) and has_room and attribute.place is not None and item not in within(b.peek(1)):
         _store_virtually(b, item, Field(name.value, is_slot, attribute.place))
         return
@@ -354,7 +361,7 @@ def _store(b: Builder, name: Constant, types: list[TypeFacts]) -> None:
             if INLINE_VALUES:
                 b.guard(b.compare("==", b.load(instance, L.instance_dict, "values"), 0), "attribute")
             index = by_type(b, instance, types, lambda facts: b.const(_found(facts, name).place or 0))
-            b.call(_ADD_VALUE, _values(b, instance)[0], index)
+            b.call(_ADD_VALUE, _values(b, instance, types[0]), index)
         if in_place:
             b.emit("init", base, to_object(b, b.peek(1)), imm=place)
         complete(b, 1)

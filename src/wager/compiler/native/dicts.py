@@ -95,6 +95,11 @@ def prepare_dict(table: int, may_hold_containers: int) -> int:
     return 1
 
 
+@inlined
+def inline_values(instance: int) -> int:
+    return instance + L.type_length[L.type[instance]]
+
+
 @stub
 def instance_cell(instance: int, name: int) -> int:
     """As `name_cell`, for an instance whose dict CPython manages."""
@@ -104,18 +109,17 @@ def instance_cell(instance: int, name: int) -> int:
     values = 0
     if not INLINE_VALUES:
         values = L.instance_values[instance]
-    elif L.type_flags[L.type[instance]] & INLINE_VALUES_FLAG and L.inline_values_valid[instance]:
-        values = instance + L.size.offset
+    elif L.type_flags[L.type[instance]] & INLINE_VALUES_FLAG and L.values_valid[inline_values(instance)]:
+        values = inline_values(instance)
     return cell_among(L.type_shared_keys[L.type[instance]], values, name) if values else NOWHERE
 
 
 @stub
-def add_value(base: int, index: int) -> None:
+def add_value(values: int, index: int) -> None:
     """Record, in an instance's order of attributes, that the one at this index has been set."""
     if INLINE_VALUES:
-        values = base + L.size.offset
         BYTE[values + L.values_items.offset + 8 * L.values_capacity[values] + L.values_size[values]] = index
         L.values_size[values] += 1
     else:
-        BYTE[base - 2] += 1
-        BYTE[base - 2 - BYTE[base - 2]] = index
+        BYTE[values - 2] += 1
+        BYTE[values - 2 - BYTE[values - 2]] = index

@@ -1,7 +1,7 @@
 """Plain instances: making, filling and looking into them."""
 
 from wager.compiler.native.containers import construct, instantiate
-from wager.compiler.native.dicts import NOWHERE, add_value, instance_cell
+from wager.compiler.native.dicts import NOWHERE, add_value, inline_values, instance_cell
 from wager.compiler.native.keys import quietly
 from wager.compiler.native.language import c, inlined, stub
 from wager.compiler.native.objects import retain
@@ -27,9 +27,9 @@ def fill_instance(instance: int, is_slot: int, place: int, value: int) -> None:
     if is_slot:
         WORD[instance + place] = retain(value)
         return
-    base = instance if INLINE_VALUES else L.instance_values[instance]
-    L.values_items[base + (L.size.offset if INLINE_VALUES else 0) + 8 * place] = retain(value)
-    add_value(base, place)
+    values = inline_values(instance) if INLINE_VALUES else L.instance_values[instance]
+    L.values_items[values + 8 * place] = retain(value)
+    add_value(values, place)
 
 
 @stub

@@ -1,6 +1,7 @@
 """The type log."""
 
 from wager.compiler.ir.types import INT_MIN
+from wager.compiler.native.dicts import inline_values
 from wager.compiler.native.frames import stack_base, stack_top
 from wager.compiler.native.language import c, inlined, stub
 from wager.compiler.native.objects import SHARED, digit_count, int_value, is_inert
@@ -95,7 +96,7 @@ def has_own_dict(target: int) -> int:
     if not flags & MANAGED_DICT_FLAG:
         return 0
     if INLINE_VALUES:
-        return not flags & INLINE_VALUES_FLAG or not L.values_valid[target + L.size.offset]
+        return not flags & INLINE_VALUES_FLAG or not L.values_valid[inline_values(target)]
     return not L.instance_values[target]
 
 

@@ -100,13 +100,14 @@ def survive_exhaustion() -> None:
     c.PyThreadState_SetAsyncExc(c.PyThread_get_thread_ident(), WORD[c.PyExc_MemoryError])
 
 
-@stub
+@inlined
 def allocate(kind: int, length: int) -> int:
     target: int = c.PyObject_Malloc(length)
-    if not target:
+    while not target:
         survive_exhaustion()
-        return allocate(kind, length)
-    c.PyObject_Init(target, kind)
+        target = c.PyObject_Malloc(length)
+    WORD[target] = 1
+    L.type[target] = kind
     return target
 
 
