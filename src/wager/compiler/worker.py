@@ -5,6 +5,8 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from select import select
+from typing import BinaryIO
 
 from wager.compiler.cache import recall, remember
 from wager.snapshot.artefact import BETTER_STUBS, HURRIED, Refusal
@@ -13,39 +15,36 @@ from wager.snapshot.wire import HEADER_LENGTH, body_length, decode, encode
 
 
 class _StubMaker:
-    """Good stubs take a while. Until a second process has made them, hurried ones serve."""
+    """Good stubs take a while. Hurried ones serve until a second process has made the busiest, and then all."""
 
     def __init__(self, socket: int) -> None:
         self._socket = socket
-        self._helper = 0
-        self._result = -1
+        self._results: BinaryIO | None = None
 
     def first(self, request: bytes) -> bytes:
-        from tempfile import mkstemp
+        from wager.compiler.native.library import compile_stubs
 
-        from wager.compiler.native.library import compile_stubs, stub_text
-
-        stub_text()
-        self._result, name = mkstemp()
-        os.unlink(name)
-        self._helper = os.fork()
-        if not self._helper:
+        reading, writing = os.pipe()
+        if not os.fork():
             try:
                 os.close(self._socket)
-                os.nice(8)
-                os.write(self._result, remember(request, encode(compile_stubs(hurried=False))))
+                os.close(reading)
+                os.write(writing, encode(compile_stubs(only_busiest=True)))
+                os.nice(19)
+                os.write(writing, remember(request, encode(compile_stubs())))
             finally:
                 os._exit(0)
-        artefact = compile_stubs(hurried=True)
-        artefact.notes = HURRIED
-        return encode(artefact)
+        os.close(writing)
+        self._results = open(reading, "rb", buffering=0)  # noqa: SIM115
+        return encode(compile_stubs(hurried=True))
 
     def better(self) -> bytes:
-        if self._helper and not os.waitpid(self._helper, os.WNOHANG)[0]:
+        if self._results and not select([self._results], [], [], 0)[0]:
             return encode(Refusal(HURRIED))
-        self._helper = 0
-        result = os.pread(self._result, os.fstat(self._result).st_size, 0) if self._result >= 0 else b""
-        return result or encode(Refusal("none are coming"))
+        answer = self._results.read(HEADER_LENGTH) if self._results else b""
+        while self._results and (more := self._results.read(HEADER_LENGTH + body_length(answer) - len(answer))):
+            answer += more
+        return answer if len(answer) == HEADER_LENGTH + body_length(answer) else encode(Refusal("none are coming"))
 
 
 def _answer(body: bytes, stubs: _StubMaker) -> bytes:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 QUIET_START = 0.015
 """A program that ends sooner than this never starts a worker."""
 TICK = 0.001
-MOST_TICKS_BETWEEN_SAMPLES = 128
+MOST_TICKS_BETWEEN_SAMPLES = 32
 EAGER_CALLS, EAGER_TURNS = 2, 3
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MONOTONIC = 1
@@ -199,7 +199,12 @@ class Planner:
             self._logging.remove(profile)
             self.hooks.watch(profile)
             if not policy.was_busy(profile, monotonic() - profile.log_started):
+                # It may have become hot only just now. A second slow log says that it has not.
+                profile.slow_logs += 1
+                if profile.slow_logs % 2:
+                    self.start_log(profile)
                 continue
+            profile.slow_logs = 0
             places = policy.places_to_compile(profile)
             profile.idle_logs += not places
             for place in places:

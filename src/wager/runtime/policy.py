@@ -17,10 +17,15 @@ def logging_budget(profile: Profile) -> int:
     return min(24000 + 240 * len(profile.instructions), 150000)
 
 
+def _failing(profile: Profile) -> list[int]:
+    """A larger unit costs more to compile again."""
+    return [place for place, unit in profile.units.items() if unit.failure_count >= FEWEST_FAILURES + len(unit.guards)]
+
+
 def was_busy(profile: Profile, seconds: float) -> bool:
     """Whether code that took this long to use up its budget has enough of the program's time to be worth compiling."""
     share = logging_budget(profile) * SECONDS_PER_INSTRUCTION / seconds
-    return share > (LEAST_SHARE_AGAIN if profile.units else LEAST_SHARE)
+    return share > (LEAST_SHARE_AGAIN if profile.units and not _failing(profile) else LEAST_SHARE)
 
 
 def is_open(profile: Profile, place: int) -> bool:
@@ -33,9 +38,7 @@ def places_to_compile(profile: Profile) -> list[int]:
     fresh = {place: count - profile.counts_seen.get(place, 0) for place, count in counts.items()}
     profile.counts_seen = counts
     total = sum(fresh.values())
-    failing = [
-        place for place, unit in profile.units.items() if unit.failure_count >= FEWEST_FAILURES + len(unit.guards)
-    ]
+    failing = _failing(profile)
     places = [place for place in failing if is_open(profile, place)]
     entrances = [ENTRY, *profile.resumptions] if profile.flags & PLAIN_FUNCTION else []
     calls = sum(fresh[place] for place in entrances)

@@ -121,7 +121,7 @@ class Profile:
         self.refused: set[int] = set()
         self.failures: dict[tuple[int, str], int] = {}
         self.counts_seen: dict[int, int] = {}
-        self.idle_logs = 0
+        self.idle_logs = self.slow_logs = 0
         self.log_started = self.heat = 0.0
         """Recent samples in which it was on the stack."""
 

@@ -61,7 +61,7 @@ class Stubs:
         self.sample, self.attach = function_at(self.symbols["sample"]), function_at(self.symbols["attach"])
 
     def improve(self, answer: Artefact | Refusal) -> None:
-        self.are_hurried = isinstance(answer, Refusal) and answer.reason == HURRIED
+        self.are_hurried = (answer.reason if isinstance(answer, Refusal) else answer.notes) == HURRIED
         if isinstance(answer, Artefact):
             better = Mapping(answer, self.symbols)
             self._mapping.redirect(better)

@@ -111,7 +111,7 @@ class Function:
     def call(self, name: str, *words: str) -> str:
         return self.emit(f"call i64 {self.module.callee(name)}({', '.join('i64 ' + word for word in words)})")
 
-    def finish(self, name: str, parameters: list[str], attributes: str = "") -> None:
+    def finish(self, name: str, parameters: list[str], attributes: str = "", linkage: str = "hidden") -> None:
         listed = ", ".join(parameter if " " in parameter else "i64 " + parameter for parameter in parameters)
-        header = f'define hidden i64 @"{name}"({listed}) nounwind "no-jump-tables"="true" {attributes} {{'
+        header = f'define {linkage} i64 @"{name}"({listed}) nounwind "no-jump-tables"="true" {attributes} {{'
         self.module.define(name, "\n".join([header, "entry:", *self.prologue, *self.lines, "}"]))

@@ -8,7 +8,7 @@ An expression that needs no word is worked out while translating, which is how s
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -53,10 +53,14 @@ def inlined(function: Stub) -> Stub:
     return stub(function)
 
 
-def translate() -> str:
+def translate(files: Collection[str] | None = None) -> str:
+    """All the stubs, or those in some files and all that may be inlined in them."""
     module = Module()
     for name, function in STUBS.items():
-        _Translator(module, function.__globals__).function(_definitions(function.__code__.co_filename)[name])
+        is_wanted = files is None or function.__module__.rpartition(".")[2] in files
+        if is_wanted or name in _INLINED:
+            definition = _definitions(function.__code__.co_filename)[name]
+            _Translator(module, function.__globals__).function(definition, "hidden" if is_wanted else "internal")
     return str(module)
 
 
@@ -80,14 +84,17 @@ class _Translator:
         self.variables: set[str] = set()
         self.loops: list[tuple[str, str]] = []
 
-    def function(self, node: ast.FunctionDef) -> None:
+    def function(self, node: ast.FunctionDef, linkage: str) -> None:
         parameters = [argument.arg for argument in node.args.args]
         for parameter in parameters:
             self.assign(ast.Name(parameter), f"%{parameter}.in")
         self.block(node.body[bool(ast.get_docstring(node)) :])
         self.f.lines.append("ret i64 0")
         self.f.finish(
-            node.name, [f"%{parameter}.in" for parameter in parameters], "alwaysinline" * (node.name in _INLINED)
+            node.name,
+            [f"%{parameter}.in" for parameter in parameters],
+            "alwaysinline" * (node.name in _INLINED),
+            linkage,
         )
 
     def block(self, statements: list[ast.stmt]) -> bool:

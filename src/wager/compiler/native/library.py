@@ -1,12 +1,11 @@
 """All the stubs, as one piece of code."""
 
-from functools import cache
 from importlib import import_module
 
 from wager.compiler.codegen.machine import assemble
 from wager.compiler.native.language import translate
 from wager.cpython.layout import MONITORING
-from wager.snapshot.artefact import Artefact
+from wager.snapshot.artefact import HURRIED, Artefact
 
 _MODULES = (
     "objects",
@@ -30,14 +29,20 @@ _MODULES = (
 )
 
 
-@cache
-def stub_text() -> str:
+_PASSES = ("sroa", "simplify_cfg", "always_inliner", "global_dead_code_eliminate", "simplify_cfg")
+_BUSIEST = ("objects", "arithmetic", "containers")
+
+
+def load_stubs() -> None:
     for name in (*_MODULES, "hooks_monitoring" if MONITORING else "hooks_tracing"):
         import_module(f"{__package__}.{name}")
-    return translate()
 
 
-def compile_stubs(hurried: bool) -> Artefact:
+def compile_stubs(hurried: bool = False, only_busiest: bool = False) -> Artefact:
+    load_stubs()
     if hurried:
-        return assemble(stub_text(), ("sroa",), level=0)
-    return assemble(stub_text(), ("sroa", "simplify_cfg", "always_inliner", "simplify_cfg"))
+        artefact = assemble(translate(), ("sroa",), level=0)
+    else:
+        artefact = assemble(translate(_BUSIEST if only_busiest else None), _PASSES)
+    artefact.notes = HURRIED if hurried or only_busiest else ""
+    return artefact
