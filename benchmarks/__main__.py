@@ -17,7 +17,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--runners", metavar="A,B", help=f"some of {', '.join(runners.NAMES)} (default: all that are installed)")
     add("--pypy", metavar="PATH", help="PyPy's executable (default: pypy3 on PATH)")
     add("--only", choices=(WARM, WHOLE), help="measure only warm, or only the whole process")
-    add("--warm-up", type=float, default=4.0, metavar="SECONDS", help="before warm timing (default: 4)")
+    add("--warm-up", type=float, default=6.0, metavar="SECONDS", help="before warm timing (default: 6)")
     add("--whole-seconds", type=float, default=3.0, metavar="SECONDS", help="python's work in a workload's process (3)")
     add("--scale", type=float, default=1.0, help="size of the programs; 1 takes python about 10 s (default: 1)")
     add("--timeout", type=float, default=300.0, metavar="SECONDS", help="for each process (default: 300)")

@@ -10,6 +10,7 @@ from .runners import Runner
 from .suites import FOLDER, Benchmark
 
 WARM, WHOLE = "warm", "whole"
+BASELINE_WARM_UP = 0.3  # the interpreter specialises within milliseconds
 DRIVER_LINE = re.compile(r"\S+: (?P<seconds>\S+) s per call, digest (?P<digest>\w+)\n")
 
 
@@ -55,7 +56,8 @@ def compare(
 ) -> Iterator[Result]:
     baseline = None
     for runner in runners:
-        result = run_once(benchmark, mode, runner, arguments, settings)
+        brief = ["--warm-up", str(BASELINE_WARM_UP)] * (mode == WARM and not baseline)
+        result = run_once(benchmark, mode, runner, [*arguments, *brief], settings)
         baseline = baseline or result
         if not result.problem:
             if baseline.problem:

@@ -148,3 +148,21 @@ def handler_is_not_a_class(turn):
         raise Failure
     except (Failure if turn % 5 < 4 else 5):
         return "caught"
+
+
+class Manager:
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *details):
+        return False
+
+
+@repeat
+def with_inside_a_hot_try(turn):
+    try:
+        with Manager():
+            value = turn
+        return (1, 2)[turn % 4]
+    except IndexError:
+        return value

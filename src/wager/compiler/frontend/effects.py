@@ -116,6 +116,10 @@ def _catcher(b: Builder) -> str:
     return "interpreter"
 
 
+def _shows_position(b: Builder) -> bool:
+    return b.state.positions.get(b.frame.depth) == b.instruction.position
+
+
 def unwind(b: Builder) -> None:
     """An exception has reached the innermost frame. Go to its handler, or leave the state for its caller."""
     frame = b.frame
@@ -145,7 +149,7 @@ def exit_if_raised(b: Builder, succeeded: Value, result: Value | None = None) ->
     root, catcher = b.frames[0], _catcher(b)
     if b.is_loop and root.bytecode.handler(b.snapshot.entry) and not root.bytecode.handler(root.instruction.position):
         raise Declined("part of the loop is outside the `try` that holds its start")
-    if catcher == "compiled" and not b.state.homes and b.state.linked == len(b.frames) and not b.state.calm:
+    if catcher == "compiled" and not b.state.homes and b.state.linked == len(b.frames) and _shows_position(b):
         fine, failed = b.branch(b.compare("!=", result, b.graph.null) if result else succeeded, 90)
         if failed:
             b.state = failed

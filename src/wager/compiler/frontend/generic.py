@@ -207,7 +207,8 @@ def load_special(b: Builder, is_exit: int) -> None:
 def before_with(b: Builder, arg: None) -> None:
     manager = to_object(b, b.peek())
     _usual(b, b.compare("!=", b.call(_HAS_SPECIAL, manager), 0))
-    b.stack.append(Boxed(call_foreign(b, _SPECIAL, [manager, b.const(0)], 0)))
+    found = call_foreign(b, _SPECIAL, [manager, b.const(0)], 0)
+    b.stack.append(Boxed(found))
     leaving = Boxed(call_foreign(b, _SPECIAL, [manager, b.const(1)], 0))
     entering = b.stack.pop()
     complete(b, 1, leaving, entering)

@@ -67,5 +67,6 @@ def concatenate(b: Builder) -> bool:
             write(b, key, b.null, deferred=key[0] >= b.state.linked)
     result = b.call(_APPEND, left, right)
     complete(b, 2)
-    b.stack.append(Boxed(exit_if_raised(b, b.graph.true, result), STR_TYPE))
+    result = exit_if_raised(b, b.graph.true, result)
+    b.stack.append(Boxed(result, STR_TYPE))
     return True
