@@ -24,6 +24,7 @@ class _StubMaker:
     def first(self, request: bytes) -> bytes:
         from wager.compiler.native.library import compile_stubs
 
+        answer = encode(compile_stubs(hurried=True))
         reading, writing = os.pipe()
         if not os.fork():
             try:
@@ -36,7 +37,7 @@ class _StubMaker:
                 os._exit(0)
         os.close(writing)
         self._results = open(reading, "rb", buffering=0)  # noqa: SIM115
-        return encode(compile_stubs(hurried=True))
+        return answer
 
     def better(self) -> bytes:
         if self._results and not select([self._results], [], [], 0)[0]:

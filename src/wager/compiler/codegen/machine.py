@@ -33,7 +33,8 @@ def assemble(text: str, passes: Sequence[str], data: Sequence[int | str] = (), l
     with llvm.create_context() as context:
         module = llvm.parse_assembly(text, context)
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
-        module.verify()
+        if level or data:
+            module.verify()
         if passes:
             manager = llvm.create_new_module_pass_manager()
             for name in passes:

@@ -368,7 +368,7 @@ def _store(b: Builder, name: Constant, types: list[TypeFacts]) -> None:
         b.stack.pop()
 
     # A constructor's stores are mostly to new attributes, and other code's to existing ones.
-    if not in_place or b.losses("fresh"):
+    if b.losses("fresh") or (not in_place and b.frame.bytecode.code.name.endswith("__init__")):
         b.cases([(is_new, add)])
     elif b.frame.bytecode.code.name.endswith("__init__"):
         b.guard(is_new, "fresh")

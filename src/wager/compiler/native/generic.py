@@ -9,7 +9,7 @@ from wager.compiler.native.language import c, c_int, call, inlined, scratch, stu
 from wager.compiler.native.objects import SHARED, is_inert, release, retain, to_slot
 from wager.compiler.native.running import call_frame
 from wager.cpython.bytecode import PLAIN_FUNCTION, SIGNATURE_FLAGS
-from wager.cpython.layout import NULL_UNDER_CALLABLE, STACK_POINTER, TYPE_FLAG, VERSIONED_CODE, L
+from wager.cpython.layout import EXPORTS_HELPERS, NULL_UNDER_CALLABLE, STACK_POINTER, TYPE_FLAG, VERSIONED_CODE, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import G
 
@@ -49,6 +49,13 @@ def call_any(thread: int, names: int, entries: int, count: int) -> int:
         release(function)
         return call_frame(thread, frame, 0)
     positional = count - 1 - (L.size[names] if names else 0)
+    if EXPORTS_HELPERS and L.type[function] == c.PyFunction_Type:
+        # The frame takes the arguments over, so that each dies when it would under the interpreter.
+        for index in range(count):
+            WORD[entries + 8 * index] = to_slot(WORD[entries + 8 * index])
+        frame = c._PyEvalFramePushAndInit(thread, WORD[entries], 0, entries + 8, positional, names, 0)
+        outcome: int = c._PyEval_EvalFrameDefault(thread, frame, 0) if frame else 0
+        return outcome
     result: int = c.PyObject_Vectorcall(function, entries + 8, positional | MAY_BORROW_FIRST, names)
     for index in range(count):
         release(WORD[entries + 8 * (count - 1 - index if STACK_POINTER else index)])

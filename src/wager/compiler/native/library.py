@@ -41,7 +41,7 @@ def load_stubs() -> None:
 def compile_stubs(hurried: bool = False, only_busiest: bool = False) -> Artefact:
     load_stubs()
     if hurried:
-        artefact = assemble(translate(), ("sroa",), level=0)
+        artefact = assemble(translate(), (), level=0)
     else:
         artefact = assemble(translate(_BUSIEST if only_busiest else None), _PASSES)
     artefact.notes = HURRIED if hurried or only_busiest else ""
