@@ -150,7 +150,7 @@ def handler_is_not_a_class(turn):
         return "caught"
 
 
-class Manager:
+class Quiet:
     def __enter__(self):
         return self
 
@@ -161,7 +161,7 @@ class Manager:
 @repeat
 def with_inside_a_hot_try(turn):
     try:
-        with Manager():
+        with Quiet():
             value = turn
         return (1, 2)[turn % 4]
     except IndexError:

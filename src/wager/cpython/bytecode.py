@@ -50,7 +50,7 @@ def _moves(stores: tuple[int, ...], loads: tuple[int, ...]) -> tuple[str, Any]:
     return "move", (stores, loads)
 
 
-_SAME_NAME = """copy swap load_const load_name store_name delete_name store_global delete_global store_attr delete_attr
+_SAME_NAME = """copy swap load_const load_name store_name store_global store_attr delete_attr
     build_tuple build_list build_set build_map build_slice build_string list_append list_extend set_add set_update
     map_add dict_update dict_merge unpack_sequence unpack_ex get_iter make_cell copy_free_vars load_deref store_deref
     get_len match_sequence match_mapping import_name import_from"""
