@@ -143,6 +143,9 @@ def put_number(f: Function, address: str, raw: str, is_float: bool, box: str | N
     if replacements:
         f.start(replace)
         new = f.phi(replacements)
+        if sure_box:
+            results.append((new, f.label))
+            f.only_if(f.compare("ne", new, old), done)
         incref(f, new)
         f.store(address, 0, new)
         decref(f, old, may_be_null=False)
