@@ -60,7 +60,6 @@ WATCHED_DICTS = VERSION >= (3, 12)
 """`dict_version` holds watcher bits, where it held a tag that changed on every store."""
 INTERPRETER_POPS = VERSION >= (3, 12)
 """`_PyEval_EvalFrameDefault` clears and pops the frame that it was given."""
-COLLECTS_IN_ALLOCATION = VERSION < (3, 12)
 THREAD_BREAKER = VERSION >= (3, 13)
 """The eval breaker and the current frame are in the thread state."""
 STACK_POINTER = VERSION >= (3, 14)

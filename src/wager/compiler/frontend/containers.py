@@ -11,7 +11,7 @@ from wager.compiler.frontend.effects import complete, quietly
 from wager.compiler.frontend.mappings import has_plain_key, tagged
 from wager.compiler.frontend.numbers import compare_numbers
 from wager.compiler.frontend.receivers import as_container, container_kind
-from wager.compiler.frontend.routines import QUIET_CALL, harmless, pure
+from wager.compiler.frontend.routines import NEW_SET, QUIET_CALL, harmless, pure
 from wager.compiler.frontend.sequences import append_top, length_of
 from wager.compiler.frontend.values import (
     DICT_TYPE,
@@ -40,7 +40,6 @@ _ARE_NUMBERS, _EXTREME = pure("are_numbers", "o>i", SHAPE, ITEMS), pure("extreme
 _HEAP_PUSH, _HEAP_POP = harmless("heap_push", "oo>i", SHAPE, ITEMS), harmless("heap_pop", "o>M", SHAPE, ITEMS)
 _CHANGE_DEQUE = harmless("change_deque", "ioo>M", SHAPE)
 _IS_SUBSET = pure("is_subset", "oo>i", KEYS)
-_NEW_SET = harmless("make_set", ">O")
 
 
 @fast_path("list.append")
@@ -192,7 +191,7 @@ def _empty(b: Builder, site: Call) -> Item:
     return (
         Virtual("dict", ())
         if site.callee.name == "dict"
-        else Boxed(b.emit("call", imm=_NEW_SET, result=SOLID), SET_TYPE)
+        else Boxed(b.emit("call", imm=NEW_SET, result=SOLID), SET_TYPE)
     )
 
 

@@ -15,7 +15,7 @@ from wager.compiler.frontend.effects import (
     show_position,
 )
 from wager.compiler.frontend.returns import return_to_caller
-from wager.compiler.frontend.routines import COUNTED, foreign, harmless
+from wager.compiler.frontend.routines import COUNTED, NEW_SET, foreign, harmless
 from wager.compiler.frontend.sequels import CONSUME, Sequel
 from wager.compiler.frontend.sequences import NEW_LIST, append_top
 from wager.compiler.frontend.state import Bytecode
@@ -28,7 +28,7 @@ from wager.snapshot.request import Callee
 from wager.snapshot.shared import COLLECT, EXTREME, GATHER, SEARCH, SUM_FLOATS, SUM_INTS, G
 
 _SEND, _AWAITABLE = foreign("send_value", "ioo>M"), harmless("is_awaitable", "o>i")
-_DELEGATE, _NEW_SET = foreign("PyObject_GetIter", "o>M"), harmless("make_set", ">O")
+_DELEGATE = foreign("PyObject_GetIter", "o>M")
 _CONSUMERS = dict.fromkeys(("list", "tuple", "sorted", "str.join"), COLLECT)
 _CONSUMERS |= {"sum": SUM_INTS, "min": EXTREME, "max": EXTREME, "any": SEARCH, "all": SEARCH, "set": GATHER}
 
@@ -182,7 +182,7 @@ def consume(b: Builder, callee: Callee, function: Item, args: list[Item], keywor
 def _first_total(b: Builder, consumer: int, kind: str | None) -> Item:
     zero = b.real(b.const(0.0))
     if consumer in (COLLECT, GATHER):
-        made = b.emit("call", imm=NEW_LIST if consumer == COLLECT else _NEW_SET, result=SOLID)
+        made = b.emit("call", imm=NEW_LIST if consumer == COLLECT else NEW_SET, result=SOLID)
         return Boxed(made, LIST_TYPE if consumer == COLLECT else SET_TYPE)
     start = zero if kind == "float" else b.integer(0)
     parts = {

@@ -131,16 +131,23 @@ def iterate(source: int) -> int:
 
 
 @stub
-def make_counter(start: int, stop: int, step: int) -> int:
+def make_span(maker: object, start: int, stop: int, step: int) -> int:
+    """A range or a slice, from unboxed bounds."""
     start = box_int(start, 0)
     stop = box_int(stop, 0)
     step = box_int(step, 0)
-    span = make_range(start, stop, step)
-    made = iterate(span)
-    release(span)
+    span: int = call(maker, start, stop, step)
     release(start)
     release(stop)
     release(step)
+    return span
+
+
+@stub
+def make_counter(start: int, stop: int, step: int) -> int:
+    span = make_span(make_range, start, stop, step)
+    made = iterate(span)
+    release(span)
     return made
 
 

@@ -1,10 +1,18 @@
 """Searching, slicing and reordering lists and tuples, and stepping through dicts and sets."""
 
-from wager.compiler.native.containers import allocate_list, construct, items_of, list_append, list_pop, make_slice
+from wager.compiler.native.containers import (
+    allocate_list,
+    construct,
+    items_of,
+    list_append,
+    list_pop,
+    make_slice,
+    make_span,
+)
 from wager.compiler.native.dicts import entries_of
 from wager.compiler.native.keys import LESS, UNKNOWN, equals_word, is_number, plain_order, quietly, succeeded
 from wager.compiler.native.language import below, c, inlined, stub
-from wager.compiler.native.objects import box_int, is_inert, let_go, release, retain
+from wager.compiler.native.objects import is_inert, let_go, release, retain
 from wager.cpython.layout import GENERAL_KEYS, L
 from wager.cpython.memory import WORD
 
@@ -93,15 +101,9 @@ def make_slice_of(sequence: int, start: int, stop: int, step: int) -> int:
         return made
     if step == 1 and kind != c.PyBytes_Type:
         return quietly(c.PyUnicode_Substring if kind == c.PyUnicode_Type else c.PyTuple_GetSlice, sequence, first, last)
-    start = box_int(start, 0)
-    stop = box_int(stop, 0)
-    step = box_int(step, 0)
-    span = make_slice(start, stop, step)
+    span = make_span(make_slice, start, stop, step)
     made = quietly(c.PyObject_GetItem, sequence, span, 0)
     release(span)
-    release(start)
-    release(stop)
-    release(step)
     return made
 
 
