@@ -63,7 +63,7 @@ COMMON = {
         code_stack_size=co_stacksize code_slot_kinds=co_localspluskinds code_slot_names=co_localsplusnames
         code_free_count=co_nfreevars code_cell_count=co_ncellvars code_handlers=co_exceptiontable
         code_start=_co_firsttraceable code_flags=co_flags code_argument_count=co_argcount
-        code_keyword_count=co_kwonlyargcount""",
+        code_keyword_count=co_kwonlyargcount code_nameless_count=co_posonlyargcount""",
     "PyFrameObject": "frame_object_frame=f_frame frame_object_line=f_lineno",
     "_PyInterpreterFrame": """frame_globals=f_globals frame_builtins=f_builtins frame_locals=f_locals
         frame_object=frame_obj frame_previous=previous frame_owner=owner frame_slots=localsplus[0]""",
@@ -89,7 +89,8 @@ BY_VERSION = {
             thread_profiler=c_profilefunc thread_async_error=async_exc thread_event=tracing_what""",
         "_PyCFrame": "cframe_traced=use_tracing cframe_frame=current_frame",
         "PyInterpreterState": """breaker=ceval.eval_breaker interpreter_gil_wanted=ceval.gil_drop_request
-            interpreter_async_error=ceval.pending.async_exc interpreter_hook=eval_frame""",
+            interpreter_async_error=ceval.pending.async_exc interpreter_hook=eval_frame
+            interpreter_collecting=gc.collecting""",
     },
     (3, 14): {
         "PyObject": "object_flags=ob_flags",

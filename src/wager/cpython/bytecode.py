@@ -161,6 +161,21 @@ if VERSION >= (3, 13):
 COMMON_CONSTANTS: tuple[object, ...] = tuple(vars(opcode).get("_common_constants", ()))
 
 
+def _as_bits(numbers: list[int]) -> tuple[int, int]:
+    return min(numbers), sum(1 << number - min(numbers) for number in numbers)
+
+
+class RawOpcodes:
+    """For stubs that read bytecode. A set of opcodes is the lowest, and a bit for each from there."""
+
+    CALL, EXTENDED_ARG = opcode.opmap["CALL"], opcode.EXTENDED_ARG
+    BACKWARD_FROM, BACKWARD = _as_bits([number for number in _JUMPS if "BACKWARD" in _NAMES[number]])
+    FORWARD_FROM, FORWARD = _as_bits([number for number in _JUMPS if "BACKWARD" not in _NAMES[number]])
+    ENDING_FROM, ENDING = _as_bits(
+        [_NAMES.index(name) for name in _COMMON if name.startswith(("JUMP", "RETURN_VALUE", "RAISE", "RERAISE"))]
+    )
+
+
 def decode(code: CodeType) -> list[Instruction]:
     """Prefixes (`EXTENDED_ARG`, `KW_NAMES`, `PRECALL`) become part of the instruction that they lead to."""
     units = code.co_code

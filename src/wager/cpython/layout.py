@@ -84,6 +84,8 @@ VERSIONED_CODE = VERSION >= (3, 13)
 """A new function takes its version from its code."""
 GENERATORS_CHECK_ERRORS = VERSION >= (3, 12)
 """A generator's own bytecode turns StopIteration into RuntimeError."""
+STAR_CALLS_HAND_OVER = VERSION >= (3, 12)
+"""The tuple and dict of `f(*args, **kwargs)` are released before a Python function runs."""
 SENDING_KEEPS_RECEIVER = VERSION >= (3, 12)
 CREATED, SUSPENDED, DELEGATING = (253, 254, 255) if VERSION >= (3, 13) else (254, 255, 255)
 EXECUTING, CLEARED = 0, 4

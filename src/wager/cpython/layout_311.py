@@ -87,6 +87,7 @@ FIELDS = {
     "code_flags": (48, 4),
     "code_argument_count": (56, 4),
     "code_keyword_count": (64, 4),
+    "code_nameless_count": (60, 4),
     "frame_object_frame": (24, 8),
     "frame_object_line": (40, 4),
     "frame_globals": (8, 8),
@@ -142,5 +143,6 @@ FIELDS = {
     "interpreter_gil_wanted": (104, 4),
     "interpreter_async_error": (124, 4),
     "interpreter_hook": (1424, 8),
+    "interpreter_collecting": (848, 4),
     "ascii_items": (48, 1),
 }

@@ -87,6 +87,7 @@ FIELDS = {
     "code_flags": (48, 4),
     "code_argument_count": (52, 4),
     "code_keyword_count": (60, 4),
+    "code_nameless_count": (56, 4),
     "frame_object_frame": (24, 8),
     "frame_object_line": (40, 4),
     "frame_globals": (24, 8),

@@ -3,7 +3,7 @@
 from wager.cpython.memory import Structure
 
 G = Structure(
-    """running eager extra_index attention wake questions worker approved_version young young_limit
+    """running eager extra_index calls_index attention wake questions worker approved_version young young_limit
     stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience disable
     real_settrace real_set_local_events dict_version second reserve spare_floats spare_float_count
     spare_ints spare_int_count spare_wide_ints spare_wide_int_count

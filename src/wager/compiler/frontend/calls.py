@@ -16,7 +16,7 @@ from wager.compiler.frontend.values import FUNCTION_TYPE, METHOD_TYPE, TYPE_TYPE
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import FIXED, MAYBE, SOLID, TYPES
 from wager.cpython.bytecode import call_depth, callable_and_self
-from wager.cpython.layout import L
+from wager.cpython.layout import STAR_CALLS_HAND_OVER, L
 from wager.snapshot.request import Callee, Constant
 from wager.snapshot.shared import MANY_CALLEES
 
@@ -179,6 +179,9 @@ def pass_through(b: Builder, has_keywords: bool) -> bool:
     args = known_parts(b, b.peek(int(has_keywords)))
     callees = _expected_callees(b, function, count - 1 - (b.peek(count - 1) is not function))
     if args is None or len(callees) != 1 or callees[0].kind not in ("function", "method"):
+        return False
+    # Where the tuple outlives the callee's frame, a variable must do its work of keeping the arguments.
+    if not STAR_CALLS_HAND_OVER and all(home.item is not b.peek(int(has_keywords)) for home in b.state.homes.values()):
         return False
     is_empty = keywords is b.null or (isinstance(keywords, Virtual) and keywords.kind == "dict")
     return is_empty and call_known(b, callees[0], function, args, [], count)

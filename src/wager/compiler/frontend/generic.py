@@ -28,7 +28,7 @@ _TO_TUPLE = foreign("PyList_AsTuple", "o>M")
 _PLAIN_MAP = harmless("build_plain_map", "o*>M")
 _SET_ADD = foreign("PySet_Add", "oo>j")
 _EXTEND, _SET_UPDATE = foreign("_PyList_Extend", "oo>M"), foreign("_PySet_Update", "oo>j")
-_DICT_UPDATE, _CALL_STAR = foreign("PyDict_Update", "oo>j"), foreign("call_star", "ooo>M")
+_DICT_UPDATE, _CALL_STAR = foreign("PyDict_Update", "oo>j"), foreign("call_star", "i+>M")
 _FORMAT = foreign("format_value", "oio>M")
 _CONVERT = foreign("convert_value", "oi>M")
 _IS_ITERABLE, _HAS_SPECIAL = pure("is_iterable", "o>i", TYPES), pure("has_context_methods", "o>i", TYPES)
@@ -159,7 +159,7 @@ def call_star(b: Builder, has_keywords: bool) -> None:
     count = 3 + has_keywords
     args = _iterable(b, int(has_keywords))
     function, _ = callable_and_self(_top(b, count)[:2], b.null)
-    generic(b, _CALL_STAR, [function, args, b.peek() if has_keywords else b.null], count, polls=True)
+    generic(b, _CALL_STAR, [b.thread, function, args, b.peek() if has_keywords else b.null], count, polls=True)
 
 
 @handles("convert")

@@ -29,6 +29,11 @@ def code_of(frame: int) -> int:
 
 
 @inlined
+def frame_length(code: int) -> int:
+    return L.frame_slots.offset + 8 * (L.code_slot_count[code] + L.code_stack_size[code])
+
+
+@inlined
 def offset_of(frame: int) -> int:
     return L.frame_position[frame] - code_of(frame) - L.code_units.offset >> 1
 
@@ -89,7 +94,7 @@ def unlink(thread: int, frame: int) -> None:
 def push_frame(thread: int, function: int, code: int, extra_depth: int) -> int:
     """A linked frame with no locals set. The unit's entry has made sure that there is room."""
     frame = L.thread_stack_top[thread]
-    L.thread_stack_top[thread] = frame + L.frame_slots.offset + 8 * (L.code_slot_count[code] + L.code_stack_size[code])
+    L.thread_stack_top[thread] = frame + frame_length(code)
     fill_frame(frame, function, code)
     link(thread, frame)
     L.thread_depth_left[thread] -= extra_depth

@@ -2,79 +2,18 @@
 
 from wager.compiler.native.containers import construct, make_dict
 from wager.compiler.native.dicts import global_cell
-from wager.compiler.native.frames import push_frame
 from wager.compiler.native.generators import send_value
 from wager.compiler.native.keys import quietly
-from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
-from wager.compiler.native.objects import SHARED, is_inert, release, retain, to_slot
-from wager.compiler.native.running import call_frame
-from wager.cpython.bytecode import PLAIN_FUNCTION, SIGNATURE_FLAGS
-from wager.cpython.layout import EXPORTS_HELPERS, NULL_UNDER_CALLABLE, STACK_POINTER, TYPE_FLAG, VERSIONED_CODE, L
+from wager.compiler.native.language import c, c_int, call, scratch, stub
+from wager.compiler.native.objects import SHARED, is_inert, release, retain
+from wager.cpython.layout import STACK_POINTER, TYPE_FLAG, VERSIONED_CODE, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import G
-
-MAY_BORROW_FIRST = -(1 << 63)
 
 
 @stub
 def take_second() -> int:
     return G.second[SHARED]
-
-
-@inlined
-def can_push(thread: int, function: int, count: int) -> int:
-    code = L.function_code[function]
-    length = L.frame_slots.offset + 8 * (L.code_slot_count[code] + L.code_stack_size[code])
-    return (
-        L.code_flags[code] & SIGNATURE_FLAGS == PLAIN_FUNCTION
-        and L.code_argument_count[code] == count
-        and not L.code_keyword_count[code] | L.code_free_count[code] | L.code_cell_count[code]
-        and L.thread_depth_left[thread] > 1
-        and L.thread_stack_top[thread] + length < L.thread_stack_limit[thread]
-    )
-
-
-@stub
-def call_any(thread: int, names: int, entries: int, count: int) -> int:
-    """Call with the stack's entries, which are stolen."""
-    if not WORD[entries + (0 if NULL_UNDER_CALLABLE else 8)]:
-        WORD[entries + 8] |= WORD[entries]
-        entries += 8
-        count -= 1
-    function = WORD[entries]
-    if L.type[function] == c.PyFunction_Type and not names and can_push(thread, function, count - 1):
-        frame = push_frame(thread, function, L.function_code[function], 0)
-        for index in range(1, count):
-            L.frame_slots[frame + 8 * index - 8] = to_slot(WORD[entries + 8 * index])
-        release(function)
-        return call_frame(thread, frame, 0)
-    positional = count - 1 - (L.size[names] if names else 0)
-    if EXPORTS_HELPERS and L.type[function] == c.PyFunction_Type:
-        # The frame takes the arguments over, so that each dies when it would under the interpreter.
-        for index in range(count):
-            WORD[entries + 8 * index] = to_slot(WORD[entries + 8 * index])
-        frame = c._PyEvalFramePushAndInit(thread, WORD[entries], 0, entries + 8, positional, names, 0)
-        outcome: int = c._PyEval_EvalFrameDefault(thread, frame, 0) if frame else 0
-        return outcome
-    result: int = c.PyObject_Vectorcall(function, entries + 8, positional | MAY_BORROW_FIRST, names)
-    for index in range(count):
-        release(WORD[entries + 8 * (count - 1 - index if STACK_POINTER else index)])
-    return result
-
-
-@stub
-def call_c_with_one(definition: int, receiver: int, argument: int) -> int:
-    if c_int(c.Py_EnterRecursiveCall(" while calling a Python object")):
-        return 0
-    result: int = call(L.definition_function[definition], receiver, argument)
-    c.Py_LeaveRecursiveCall()
-    return result
-
-
-@stub
-def call_c_fast(definition: int, receiver: int, args: int, count: int) -> int:
-    result: int = call(L.definition_function[definition], receiver, args, count, 0)
-    return result
 
 
 @stub
@@ -124,14 +63,6 @@ def instance_of(target: int, wanted: int) -> int:
         return -1
     is_plain = c._PyType_Lookup(kind, c.name_class) == c._PyType_Lookup(c.PyBaseObject_Type, c.name_class)
     return 0 if is_plain else -1
-
-
-@stub
-def call_star(function: int, args: int, keywords: int) -> int:
-    args = c.PySequence_Tuple(args)
-    result = c.PyObject_Call(function, args, keywords) if args else 0
-    release(args)
-    return result
 
 
 @stub

@@ -12,6 +12,7 @@ from wager.compiler.native.frames import (
     set_up_cells,
     trim_stack,
 )
+from wager.compiler.native.handover import take_arguments
 from wager.compiler.native.language import c, c_int, call, inlined, stub
 from wager.compiler.native.logger import log_operands
 from wager.compiler.native.objects import SHARED
@@ -111,6 +112,8 @@ def interpret(thread: int, frame: int) -> int:
 @stub
 def on_frame(thread: int, frame: int, throwing: int) -> int:
     throwing = c_int(throwing)
+    if offset_of(frame) < 0:
+        take_arguments(thread, frame)
     if L.thread_tracing[thread]:
         plain: int = c._PyEval_EvalFrameDefault(thread, frame, throwing)
         return plain

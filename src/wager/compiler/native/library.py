@@ -26,6 +26,7 @@ _MODULES = (
     "logger",
     "sampler",
     "generic",
+    "calls",
 )
 
 
