@@ -140,7 +140,7 @@ def test_silent_without_report(write, options):
     assert run(*WAGER, *options, program) == run(*PYTHON, program)
 
 
-@pytest.mark.parametrize("name", ["struct", "opcode", "ctypes", "platformdirs", "llvmlite"])
+@pytest.mark.parametrize("name", ["struct", "opcode", "ctypes", "_blake2", "llvmlite"])
 def test_users_module_shadows_one_that_wager_needs(write, tmp_path, name):
     write("print('mine')", f"{name}.py")
     program = write(f"import {name}\n{LOOP}")

@@ -38,14 +38,30 @@ def _original_environment() -> dict[bytes, bytes]:
         return dict(entry.partition(b"=")[::2] for entry in source.read().split(b"\0") if entry)
 
 
+def _clear_cache() -> None:
+    from wager.compiler.cache import trim
+    from wager.snapshot.cache_format import cache_folder
+
+    try:
+        trim(cache_folder(), 0)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        sys.exit(f"wager: cannot clear the cache: {error}")
+
+
 def main(python_options: list[str] | None = None) -> None:
     ours, theirs = split_arguments(sys.argv[1:])
     command = [sys.executable, *(python_options or []), *theirs]
     try:
-        parse_options(ours)
+        options = parse_options(ours)
     except OptionError as error:
         print(f"wager: {error}", file=sys.stderr)
         sys.exit(2)
+    if options.clear_cache:
+        _clear_cache()
+        if not theirs:
+            return
     reason = obstacle()
     if reason:
         print(f"wager: not accelerating: {reason}", file=sys.stderr, flush=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from wager.compiler.codegen.lower import lower
+from wager.compiler.codegen.machine import Assembly
 from wager.compiler.frontend.build import Declined, build
 from wager.compiler.ir.graph import Graph
 from wager.compiler.ir.text import show
@@ -17,7 +18,7 @@ from wager.compiler.passes.ranges import narrow_ranges
 from wager.compiler.passes.refcounts import insert_refcounts
 from wager.compiler.passes.simplify import simplify
 from wager.compiler.passes.truncate import truncate
-from wager.snapshot.artefact import Artefact, Refusal
+from wager.snapshot.artefact import Refusal
 from wager.snapshot.options import OPTIONAL_PASSES
 from wager.snapshot.request import Snapshot
 
@@ -41,7 +42,7 @@ PASSES = (
 assert set(OPTIONAL_PASSES) <= {step.name for step in PASSES}
 
 
-def compile_snapshot(snapshot: Snapshot) -> Artefact | Refusal:
+def translate_snapshot(snapshot: Snapshot) -> Assembly | Refusal:
     dumps: list[str] = []
     stage = "build"
 
@@ -67,12 +68,11 @@ def compile_snapshot(snapshot: Snapshot) -> Artefact | Refusal:
                     step.run(graph)
                     check(graph)
         stage = "codegen"
-        artefact = lower(graphs, hurried=snapshot.eager)
+        assembly = lower(graphs)
     except Declined as reason:
         return Refusal(str(reason))
     except Exception as error:
         import traceback
 
         return Refusal(f"the compiler failed in {stage}: {error!r}", True, "".join(dumps) + traceback.format_exc())
-    artefact.inlined, artefact.notes = inlined, "".join(dumps)
-    return artefact
+    return assembly._replace(inlined=inlined, notes="".join(dumps), is_for_tests=snapshot.eager)

@@ -46,8 +46,9 @@ def report_lines(profiles: list[Profile], trouble: str | None) -> list[str]:
             if units:
                 entries = sum(unit.entries for unit in units)
                 inlined = ", ".join(callee.name for callee in units[-1].inlined)
-                summary = f"compiled {_times(len(units))}, entered {_times(entries)}" + f", inlines {inlined}" * bool(
-                    inlined
+                summary = (
+                    f"compiled {_times(sum(not unit.replaces_draft for unit in units))}, entered {_times(entries)}"
+                    + f", inlines {inlined}" * bool(inlined)
                 )
                 compiled.append(f"{_place(profile, place)}: {summary}")
             if isinstance(outcomes[-1], str):

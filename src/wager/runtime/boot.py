@@ -17,6 +17,7 @@ def start() -> None:
         return
     first_process, *arguments = os.environ.get("WAGER_OPTIONS", "").split(" ")
     options = parse_options(list(filter(is_ours, arguments)))
+    options.first_process = int(first_process) if first_process.isdecimal() else os.getpgrp()
     is_first = first_process == str(os.getpid())
     if not is_first:
         options.report = options.dump_ir = False

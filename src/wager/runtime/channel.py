@@ -15,54 +15,95 @@ if TYPE_CHECKING:
     from typing import Any
 
 _UNIX, _STREAM, _CLOSE_ON_EXEC, _DUPLICATE_CLOSING, _SET_FLAGS = 1, 1, 0x80000, 1030, 2
-_SOCKET_LEVEL, _COOKIE = 1, 57
+_SOCKET_LEVEL, _COOKIE, _SEND_BUFFER = 1, 57, 7
 _NO_WAIT_NO_SIGNAL = 0x4040
 _SHARE_MEMORY_AND_WAIT, _ANY_KIND_OF_CHILD = 0x4100, 0x40000000
 _HIGH_DESCRIPTOR = 200
 _BUFFER_LENGTH = 1 << 17
-
-_PACKAGES = [os.path.dirname(os.path.dirname(os.path.dirname(__file__))), *site.getsitepackages(), *reversed(sys.path)]
-_PROGRAM = f"import sys; sys.path += {_PACKAGES!a}; from wager.compiler.worker import serve; serve(int(sys.argv[1]))"
-_COMMAND = os.fsencode(" ".join("'" + word.replace("'", "'\\''") + "'" for word in (sys.executable, "-ISc", _PROGRAM)))
+_BUFFER = allocate(_BUFFER_LENGTH)
+_EXECUTABLE = sys.executable
+PACKAGES = [os.path.dirname(os.path.dirname(os.path.dirname(__file__))), *site.getsitepackages(), *reversed(sys.path)]
+"""Where the worker may import from. The script's folder and the current one are not on the path yet."""
 
 
 class WorkerLost(Exception):
     pass
 
 
-class Channel:
+class NoTurn(Exception):
+    """As many of this program's processes as may have a worker have one."""
+
+
+class _Link:
+    """A pair of sockets. The program may close ours, and use its number for something else."""
+
     def __init__(self) -> None:
-        self._buffer = buffer = allocate(_BUFFER_LENGTH)
-        self._outgoing = self._incoming = b""
-        if as_int(c.socketpair(_UNIX, _STREAM | _CLOSE_ON_EXEC, 0, buffer)):
+        if as_int(c.socketpair(_UNIX, _STREAM | _CLOSE_ON_EXEC, 0, _BUFFER)):
             raise WorkerLost
-        ours, theirs = INT[buffer], INT[buffer + 4]
-        self.descriptor = as_int(c.fcntl(ours, _DUPLICATE_CLOSING, _HIGH_DESCRIPTOR))
-        c.close(ours)
-        c.fcntl(theirs, _SET_FLAGS, 0)
-        # A child that has no exit signal is seen by neither `wait` nor SIGCHLD. It runs the shell.
-        command = _COMMAND + b" %d </dev/null >/dev/null 2>&1 &" % theirs
-        child = as_int(blocking.clone(address_of("system"), buffer + _BUFFER_LENGTH, _SHARE_MEMORY_AND_WAIT, command))
-        if child > 0:
-            c.waitpid(child, 0, _ANY_KIND_OF_CHILD)
-        c.close(theirs)
+        first, self.theirs = INT[_BUFFER], INT[_BUFFER + 4]
+        self.ours = as_int(c.fcntl(first, _DUPLICATE_CLOSING, _HIGH_DESCRIPTOR))
+        c.close(first)
         self._identity = self._cookie()
 
     def _cookie(self) -> int | None:
-        """The program may close the descriptor and use its number for something else."""
-        INT[self._buffer + 8] = 8
-        failed = as_int(c.getsockopt(self.descriptor, _SOCKET_LEVEL, _COOKIE, self._buffer, self._buffer + 8))
-        return None if failed else WORD[self._buffer]
+        INT[_BUFFER + 8] = 8
+        failed = as_int(c.getsockopt(self.ours, _SOCKET_LEVEL, _COOKIE, _BUFFER, _BUFFER + 8))
+        return None if failed else WORD[_BUFFER]
 
-    def _is_ours(self) -> bool:
+    def is_open(self) -> bool:
         return self._identity is not None and self._cookie() == self._identity
+
+    def take_name(self, name: bytes) -> bool:
+        """Only one socket at a time can have an abstract name."""
+        address = _UNIX.to_bytes(2, sys.byteorder) + b"\0" + name
+        return not as_int(c.bind(self.ours, address, len(address)))
+
+    def close(self) -> None:
+        if self.is_open():
+            c.close(self.ours)
+
+
+def _spawn(descriptors: list[int]) -> None:
+    """A child that has no exit signal is seen by neither `wait` nor SIGCHLD. It runs the shell."""
+    folders = [folder for folder in PACKAGES if os.path.isabs(folder)]
+    program = f"import sys; sys.path += {folders!a}; from wager.compiler.worker import serve; serve(*{descriptors})"
+    words = ("'" + word.replace("'", "'\\''") + "'" for word in (_EXECUTABLE, "-ISc", program))
+    command = os.fsencode(" ".join(words)) + b" </dev/null >/dev/null 2>&1 &"
+    for descriptor in descriptors:
+        c.fcntl(descriptor, _SET_FLAGS, 0)
+    child = as_int(blocking.clone(address_of("system"), _BUFFER + _BUFFER_LENGTH, _SHARE_MEMORY_AND_WAIT, command))
+    if child > 0:
+        c.waitpid(child, 0, _ANY_KIND_OF_CHILD)
+
+
+class Channel:
+    def __init__(self, turns: list[bytes]) -> None:
+        """Starts a worker, if one of the turns is free or none are given."""
+        self._outgoing = self._incoming = b""
+        self._lifeline = _Link()
+        if turns and not any(map(self._lifeline.take_name, turns)):
+            self._lifeline.close()
+            c.close(self._lifeline.theirs)
+            raise NoTurn
+        self._link = _Link()
+        self.descriptor = self._link.ours
+        INT[_BUFFER] = 1 << 21
+        for descriptor in (self._link.ours, self._link.theirs):
+            c.setsockopt(descriptor, _SOCKET_LEVEL, _SEND_BUFFER, _BUFFER, 4)
+        _spawn([self._link.theirs, self._lifeline.theirs])
+        c.close(self._link.theirs)
+        c.close(self._lifeline.theirs)
+
+    @property
+    def is_sending(self) -> bool:
+        return bool(self._outgoing)
 
     def send(self, request: object) -> None:
         self._outgoing += encode(request)
         self._flush()
 
     def _flush(self) -> None:
-        if not self._is_ours():
+        if not self._link.is_open():
             raise WorkerLost
         if self._outgoing:
             sent = c.send(self.descriptor, self._outgoing, len(self._outgoing), _NO_WAIT_NO_SIGNAL)
@@ -71,16 +112,16 @@ class Channel:
     def exchange(self) -> Any:
         """Send and receive what can be without waiting. Gives an answer once a whole one has come."""
         self._flush()
-        while (length := c.recv(self.descriptor, self._buffer, _BUFFER_LENGTH, _NO_WAIT_NO_SIGNAL)) > 0:
-            self._incoming += view(self._buffer, length)
-        if len(self._incoming) >= HEADER_LENGTH + body_length(self._incoming):
-            body, self._incoming = self._incoming[HEADER_LENGTH:], b""
+        while (length := c.recv(self.descriptor, _BUFFER, _BUFFER_LENGTH, _NO_WAIT_NO_SIGNAL)) > 0:
+            self._incoming += view(_BUFFER, length)
+        end = HEADER_LENGTH + body_length(self._incoming)
+        if len(self._incoming) >= end:
+            body, self._incoming = self._incoming[HEADER_LENGTH:end], self._incoming[end:]
             return decode(body)
         if length == 0:
             raise WorkerLost
         return None
 
     def close(self) -> None:
-        if self._is_ours():
-            c.close(self.descriptor)
-        c.free(self._buffer)
+        self._link.close()
+        self._lifeline.close()

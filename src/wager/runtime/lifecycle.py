@@ -9,8 +9,10 @@ from _thread import RLock
 from wager.cpython.layout import L
 from wager.cpython.memory import WORD
 from wager.runtime.planner import Planner
+from wager.runtime.stubs import SHARED
 from wager.runtime.system import ThreadRoutine, allocate, blocking, c, write
 from wager.snapshot.options import Options
+from wager.snapshot.shared import G
 
 _SET_MASK, _SIGNAL_SET_LENGTH = 2, 128
 
@@ -70,6 +72,7 @@ class Lifecycle:
 
     def _in_child(self) -> None:
         self._forking = RLock()
+        G.main_thread[SHARED] = c.PyThreadState_Get()
         self.planner.forget_worker()
         self.planner.options.report = self.planner.options.dump_ir = False
         self._start()

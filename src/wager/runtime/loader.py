@@ -15,6 +15,8 @@ _JUMP, _JUMP_LENGTH = b"\xe9", 5
 
 
 class Mapping:
+    total_length = 0
+
     def __init__(self, artefact: Artefact, *tables: dict[str, int]) -> None:
         """A symbol is the artefact's own, or in one of the tables, or a name in C."""
         data_start = -(-len(artefact.code) // PAGE) * PAGE
@@ -22,6 +24,7 @@ class Mapping:
         self.start = c.mmap(0, self.length, _READ_WRITE, _PRIVATE_ANONYMOUS, -1, 0)
         if self.start == -1:
             raise MemoryError
+        Mapping.total_length += self.length
         self.data = self.start + data_start
         self.exports = {name: self.start + offset for name, offset in artefact.exports.items()}
         self.exports |= {
@@ -52,6 +55,7 @@ class Mapping:
         c.mprotect(self.start, length, _READ_EXECUTE)
 
     def close(self) -> None:
+        Mapping.total_length -= self.length
         c.munmap(self.start, self.length)
 
 

@@ -14,8 +14,11 @@ from wager.runtime.compilations import Compilations
 from wager.runtime.hooks import MonitoringHooks, TracingHooks, install_hooks
 from wager.runtime.profiles import ENTRY, Profile
 from wager.runtime.stubs import SHARED, YOUNG, Stubs
+from wager.runtime.supplier import NoWorker, Supplier
 from wager.runtime.system import allocate, blocking, c, object_in
+from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.options import Options
+from wager.snapshot.request import ALL_STUBS, BUSIEST_STUBS, Order
 from wager.snapshot.shared import COLLECTOR_HOLD, MOST_SAMPLED, PROFILE, QUESTION, SAMPLE_DEPTH, SITE, G
 
 TYPE_CHECKING = False
@@ -38,6 +41,7 @@ class Planner:
         self.stubs: Stubs | None = None
         self.hooks: TracingHooks | MonitoringHooks | None = None
         self.profiles: dict[int, Profile] = {}
+        self.supplier = Supplier(options)
         self.compilations = Compilations(self)
         self.trouble: str | None = None
         """Why wager has stopped compiling."""
@@ -63,13 +67,13 @@ class Planner:
         c.sem_post(G.wake[SHARED])
 
     def forget_worker(self) -> None:
-        self.compilations.disconnect()
+        self.supplier.disconnect()
 
     def end(self) -> None:
         self.trouble = self.trouble or ""
         if self.hooks:
             self.hooks.remove()
-        self.compilations.disconnect()
+        self.supplier.disconnect()
         if self.options.report:
             from wager.report.text import print_report
 
@@ -82,12 +86,10 @@ class Planner:
             self._guarded_tick()
             if not self.stubs:
                 self._sleep(4 * TICK)
-            elif self.compilations.is_busy:
-                self.stubs.doze(int(TICK * 1e9) // (10 if self.options.eager else 1), 4)
-            elif self.compilations.wants_stubs:
-                self.stubs.doze(int(TICK * 1e9) * min(self._ticks_between_samples, 20), -20)
+            elif self.compilations.is_waiting_for_logs or self.supplier.is_sending:
+                self.stubs.doze(int(TICK * 1e9), 3)
             else:
-                self.stubs.doze(int(TICK * 1e9) * self._ticks_between_samples, 1)
+                self.stubs.doze(int(TICK * 1e9), self._ticks_between_samples + 2)
 
     def _sleep(self, seconds: float) -> None:
         WORD[self._scratch], WORD[self._scratch + 8] = divmod(int((monotonic() + seconds) * 1e9), 10**9)
@@ -99,6 +101,8 @@ class Planner:
         try:
             G.attention[SHARED] = self.stopping
             self._tick()
+        except NoWorker as error:
+            self.give_up(str(error))
         except Exception as error:
             self.give_up(f"{type(error).__name__}: {error}", _where(error))
         finally:
@@ -118,6 +122,10 @@ class Planner:
             else:
                 self._sample(self.stubs)
                 self._review_logs()
+        elif self.supplier.is_free():
+            order = self.supplier.prepare(ALL_STUBS)
+            self.supplier.place(order, lambda answer: self._adopt_stubs(order, answer))
+        self.supplier.advance()
         self.compilations.advance()
         if self.hooks:
             self.hooks.refresh()
@@ -125,9 +133,19 @@ class Planner:
         if len(self.profiles) > self._sweep_at:
             self._sweep()
 
-    def adopt_stubs(self, stubs: Stubs) -> None:
-        self.hooks = install_hooks(stubs, self.options.eager)
-        self.stubs = stubs
+    def _adopt_stubs(self, order: Order, answer: Artefact | Refusal) -> None:
+        """Drafts are replaced in two steps, since the few stubs that loops use most are quick to polish."""
+        if isinstance(answer, Refusal):
+            return
+        stubs = Stubs(answer)
+        self.stubs, self.hooks = stubs, install_hooks(stubs, self.options.eager)
+
+        def polish_all(busiest: Artefact | Refusal) -> None:
+            stubs.improve(busiest)
+            self.supplier.place(order.for_polishing(niceness=5), stubs.improve)
+
+        if answer.is_draft:
+            self.supplier.place(self.supplier.prepare(BUSIEST_STUBS).for_polishing(niceness=5), polish_all)
 
     def profile_for(self, code: CodeType) -> Profile:
         profile = self.profiles.get(id(code))

@@ -17,9 +17,13 @@ def logging_budget(profile: Profile) -> int:
     return min(24000 + 240 * len(profile.instructions), 150000)
 
 
-def _failing(profile: Profile) -> list[int]:
+def is_failing(unit: Unit) -> bool:
     """A larger unit costs more to compile again."""
-    return [place for place, unit in profile.units.items() if unit.failure_count >= FEWEST_FAILURES + len(unit.guards)]
+    return unit.failure_count >= FEWEST_FAILURES + len(unit.guards)
+
+
+def _failing(profile: Profile) -> list[int]:
+    return [place for place, unit in profile.units.items() if is_failing(unit)]
 
 
 def was_busy(profile: Profile, seconds: float) -> bool:

@@ -82,11 +82,17 @@ class Unit:
         """Those of the snapshot's codes."""
         self.inlined = list(dict.fromkeys(profiles[index] for index in artefact.inlined))
         self.losses_known, self._kept = losses_known, kept
+        self.replaces_draft = False
         UNIT.function[mapping.data], UNIT.profile[mapping.data] = mapping.exports["unit"], profiles[0].address
 
     @property
     def entries(self) -> int:
         return UNIT.entries[self.mapping.data]
+
+    @property
+    def seconds(self) -> float:
+        """Spent in its own code, by sampling."""
+        return UNIT.nanoseconds[self.mapping.data] / 1e9
 
     @property
     def failure_count(self) -> int:
@@ -161,7 +167,11 @@ class Profile:
         return SITE.count[self.sites[place]]
 
     def attempts(self, place: int) -> int:
-        return sum(other == place for other, _ in self.history)
+        return sum(other == place and not getattr(unit, "replaces_draft", False) for other, unit in self.history)
+
+    def refuse(self, place: int, reason: str) -> None:
+        self.refused.add(place)
+        self.history.append((place, reason))
 
     def install(self, place: int, unit: Unit | None) -> None:
         SITE.unit[self.sites[place]] = unit.mapping.data if unit else 0

@@ -14,13 +14,24 @@ from wager.cpython.bytecode import (
     protected_ranges,
     slot_names,
 )
+from wager.cpython.layout import L
 from wager.cpython.memory import WORD
 from wager.runtime.facts import Builtin, Descriptor, Facts, Function, Method, instance_check, is_subclass, known_type
 from wager.runtime.profiles import ENTRY, Profile, choices_at, operands_of
-from wager.runtime.system import object_in
+from wager.runtime.system import c_string, object_in
 from wager.snapshot.options import Options
 from wager.snapshot.request import Callee, Code, Constant, Operand, Site, Snapshot
-from wager.snapshot.shared import MANY_CALLEES, MANY_TYPES, OPERAND, OTHER_GLOBALS, SAW_INT, SITE, VARIES
+from wager.snapshot.shared import (
+    MANY_CALLEES,
+    MANY_TYPES,
+    OPERAND,
+    OTHER_GLOBALS,
+    SAW_BIG,
+    SAW_DICT,
+    SAW_INT,
+    SITE,
+    VARIES,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +57,15 @@ _SPECIAL_METHODS: dict[tuple[str, int], tuple[str, ...]] = {
 
 def _remembered(first: int) -> list[Any]:
     """One of an operand's short lists. What has died is None, and a C function is the address of its definition."""
-    return [WORD[slot] - 1 if WORD[slot] & 1 else object_in(slot)() for slot in choices_at(first)]
+    choices = [WORD[slot] - 1 if WORD[slot] & 1 else object_in(slot)() for slot in choices_at(first)]
+    return sorted(choices, key=_rank) if len(choices) > 1 else choices
+
+
+def _rank(choice: Any) -> tuple[bytes, int]:
+    """An order that does not depend on when the log began, so that another run finds this one's cached code."""
+    if type(choice) is _Code:
+        return choice.co_qualname.encode(errors="replace"), choice.co_firstlineno
+    return c_string(WORD[choice] if type(choice) is int else L.type_name[id(choice)]) if choice is not None else b"", 0
 
 
 class SnapshotTaker:
@@ -157,6 +176,7 @@ class SnapshotTaker:
             ]
             operand.callees = [callee for callee in callees if callee]
             operand.flags |= MANY_CALLEES * (len(operand.callees) < len(callees))
+            operand.breadth = operand.flags & (MANY_TYPES | SAW_BIG | SAW_DICT)
             operands.append(operand)
         # Each type's facts, beside the type itself.
         pairs = [

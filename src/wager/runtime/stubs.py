@@ -12,12 +12,13 @@ from wager.runtime.facts import KNOWN_TYPES
 from wager.runtime.loader import Mapping
 from wager.runtime.probe import young_generation
 from wager.runtime.system import address_of, allocate, as_int, c, function_at, words
-from wager.snapshot.artefact import HURRIED, Artefact, Refusal
+from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.shared import SPARE_DEPTH, SPARE_SIZES, YOUNG_SLACK, G
 
 SHARED = allocate(G.length)
 YOUNG = young_generation()
 G.wake[SHARED] = allocate(32)
+G.main_thread[SHARED] = c.PyThreadState_Get()
 c.sem_init(G.wake[SHARED], 0, 0)
 
 _NAMES = {f"name_{name}": sys.intern(f"__{name}__") for name in ("enter", "exit", "import", "bool", "len", "class")}
@@ -46,7 +47,6 @@ class Stubs:
         }
         self.symbols |= {f"small_int{value}": id(value) for value in range(SMALLEST_CACHED_INT, LARGEST_CACHED_INT + 1)}
         self.symbols |= {"chain": id(chain), "empty_tuple": id(()), "interpreter": c.PyInterpreterState_Get()}
-        self.are_hurried = artefact.notes == HURRIED
         self._mapping = Mapping(artefact, self.symbols)
         self.symbols |= self._mapping.exports
         key = allocate(8)
@@ -61,7 +61,6 @@ class Stubs:
         self.sample, self.attach = function_at(self.symbols["sample"]), function_at(self.symbols["attach"])
 
     def improve(self, answer: Artefact | Refusal) -> None:
-        self.are_hurried = (answer.reason if isinstance(answer, Refusal) else answer.notes) == HURRIED
         if isinstance(answer, Artefact):
             better = Mapping(answer, self.symbols)
             self._mapping.redirect(better)

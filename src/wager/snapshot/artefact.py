@@ -24,6 +24,8 @@ class Artefact(Record):
     guards: list[Guard]
     inlined: list[int]
     notes: str = ""
+    is_draft: bool = False
+    """LLVM did not optimise it, so that it came sooner."""
 
 
 class Refusal(Record):
@@ -33,8 +35,6 @@ class Refusal(Record):
 
 
 PAGE = 4096
-STUBS, BETTER_STUBS, HURRIED = "stubs", "better stubs", "hurried"
-"""The two requests that are not snapshots, and the note on stubs that better ones will replace."""
 
 ROUTINE_EXITS = ("loop end", "poll", "frame object", "entry", "raise")
 """Exits that are part of normal running, and are no reason to compile again."""

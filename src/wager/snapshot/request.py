@@ -89,6 +89,10 @@ class Operand(Record):
     value: int | None = None
     """The int that it always was."""
     callees: list[Callee] | None = None
+    breadth: int = 0
+    """The flags that make code slower. Unlike the others, they tell cache entries apart."""
+
+    HINTS = ("flags", "value")
 
 
 class Site(Record):
@@ -96,6 +100,8 @@ class Site(Record):
     depth: int
     operands: list[Operand]
     """The top of the stack first."""
+
+    HINTS = ("count",)
 
 
 class Code(Record):
@@ -129,3 +135,20 @@ class Snapshot(Record):
     eager: bool
     dump_ir: bool
     disabled: tuple[str, ...]
+
+
+ALL_STUBS, BUSIEST_STUBS = "all stubs", "busiest stubs"
+
+
+class Order(Record):
+    """For a packed snapshot, or for one of the two sets of stubs."""
+
+    facts: bytes
+    hints: bytes
+    cache_path: bytes | None
+    polishes: bool = False
+    """Spend all the time that the code deserves. Otherwise the answer may be a draft."""
+    niceness: int = 0
+
+    def for_polishing(self, niceness: int = 19) -> Order:
+        return Order(self.facts, self.hints, self.cache_path, True, niceness)

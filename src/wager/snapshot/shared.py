@@ -3,15 +3,15 @@
 from wager.cpython.memory import Structure
 
 G = Structure(
-    """running eager extra_index calls_index attention wake questions worker approved_version young young_limit
-    stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience disable
+    """running eager extra_index calls_index attention main_thread wake questions worker approved_version
+    young young_limit stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience disable
     real_settrace real_set_local_events dict_version second reserve spare_floats spare_float_count
     spare_ints spare_int_count spare_wide_ints spare_wide_int_count
     plain_dealloc array_type spare_containers"""
 )
 """The one block of global state, known as the symbol `shared`.
 
-`running` is set while compiled code, and nothing that it has called, holds the GIL.
+`running` is the unit whose own code, and nothing that it has called, holds the GIL.
 `second` carries a stub's second result.
 """
 
@@ -30,7 +30,7 @@ CHOICE_LIMIT = 8
 SOURCE, MOST_SOURCES = 1 << 20, 3
 """From this place up are the iterators inside an `enumerate` or `zip` on top of the stack."""
 
-UNIT = Structure("function entries failures profile counters")
+UNIT = Structure("function entries failures nanoseconds profile counters")
 """The start of a compiled unit's data. `counters` is the first of one word for each guard."""
 
 RECORD = Structure("parent child table chunk outer_chunk outer_top outer_limit cells")

@@ -6,7 +6,8 @@ from marshal import dumps, loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, dataclass_transform
+    from collections.abc import Iterator
+    from typing import Any, ClassVar, dataclass_transform
 else:
 
     def dataclass_transform():
@@ -17,17 +18,22 @@ _RECORDS: dict[str, type[Record]] = {}
 HEADER_LENGTH = 8
 _CANONICAL = 2
 """Later versions of `marshal` write equal values differently, depending on what else refers to them."""
+_LEAVES = frozenset([int, str, bool, float, bytes, tuple, type(None)])
 
 
 @dataclass_transform()
 class Record:
     """Subclasses list their fields as annotations, as dataclasses do. Records may lie in lists and dicts."""
 
+    HINTS: ClassVar[tuple[str, ...]] = ()
+    """Fields that only guide bets. Code that was compiled with other values in them is still correct."""
+    _FIELDS: ClassVar[tuple[str, ...]]
+
     def __init_subclass__(cls) -> None:
-        _RECORDS[cls.__name__] = cls
+        _RECORDS[cls.__name__], cls._FIELDS = cls, tuple(cls.__annotations__)
 
     def __init__(self, *values: object, **named: object) -> None:
-        vars(self).update(zip(type(self).__annotations__, values, strict=False), **named)
+        vars(self).update(zip(self._FIELDS, values), **named)  # noqa: B905
 
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other) and vars(self) == vars(other)
@@ -36,29 +42,39 @@ class Record:
         return f"{type(self).__name__}({vars(self)})"
 
 
-def _flatten(value: Any) -> Any:
-    if isinstance(value, Record):
-        return {...: type(value).__name__} | _flatten(vars(value))
+def _flatten(value: Any, hints: list[Any]) -> Any:
     if type(value) is list:
-        return [_flatten(item) for item in value]
-    if type(value) is dict:
-        return {key: _flatten(item) for key, item in value.items()}
-    return value
+        return [item if type(item) in _LEAVES else _flatten(item, hints) for item in value]
+    flat = value.copy() if type(value) is dict else {...: type(value).__name__, **vars(value)}
+    for key, item in flat.items():
+        if type(item) not in _LEAVES:
+            flat[key] = _flatten(item, hints)
+    for name in getattr(value, "HINTS", ()):
+        hints.append(flat.pop(name, None))
+    return flat
 
 
-def _revive(value: Any) -> Any:
+def _revive(value: Any, hints: Iterator[Any]) -> Any:
     if type(value) is list:
-        return [_revive(item) for item in value]
-    if type(value) is dict:
-        name = value.pop(..., None)
-        items = {key: _revive(item) for key, item in value.items()}
-        return _RECORDS[name](**items) if name else items
-    return value
+        return [item if type(item) in _LEAVES else _revive(item, hints) for item in value]
+    name = value.pop(..., None)
+    items = {key: item if type(item) in _LEAVES else _revive(item, hints) for key, item in value.items()}
+    return _RECORDS[name](**items, **{hint: next(hints) for hint in _RECORDS[name].HINTS}) if name else items
+
+
+def pack(message: Any) -> tuple[bytes, bytes]:
+    """A message's facts, and its hints."""
+    hints: list[Any] = []
+    return dumps(_flatten([message], hints), _CANONICAL), dumps(hints)
+
+
+def unpack(facts: bytes, hints: bytes) -> Any:
+    return _revive(loads(facts), iter(loads(hints)))[0]
 
 
 def encode(message: Any) -> bytes:
     """The message, after its length."""
-    body = dumps(_flatten(message), _CANONICAL)
+    body = dumps(pack(message))
     return len(body).to_bytes(HEADER_LENGTH, "little") + body
 
 
@@ -67,4 +83,4 @@ def body_length(header: bytes) -> int:
 
 
 def decode(body: bytes) -> Any:
-    return _revive(loads(body))
+    return unpack(*loads(body))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from wager.compiler.codegen.machine import DATA
 from wager.compiler.codegen.module import LIKELY, Function
 from wager.compiler.codegen.objects import field, incref
 from wager.cpython.layout import (
@@ -70,8 +71,8 @@ def _settle(f: Function, thread: str) -> str:
             "eq", f.emit(f"or i64 {field(f, thread, L.thread_tracer)}, {field(f, thread, L.thread_profiler)}"), 0
         )
     f.only_if(is_alone, slow, LIKELY)
-    f.store(shared, G.running.offset, "1")
-    return _or_else(f, "1", slow, "settle", thread)
+    f.store(shared, G.running.offset, f.module.symbol(DATA))
+    return _or_else(f, "1", slow, "settle", thread, f.module.symbol(DATA))
 
 
 def _after_call(f: Function, thread: str, result: str) -> str:

@@ -6,12 +6,11 @@ import struct
 
 from wager.compiler.codegen import lookups, objects
 from wager.compiler.codegen.exits import RETURNED, Exits, UnitData
-from wager.compiler.codegen.machine import DATA, assemble
+from wager.compiler.codegen.machine import DATA, Assembly
 from wager.compiler.codegen.module import LIKELY, UNLIKELY, Function, Module
 from wager.compiler.ir.graph import Block, Graph, Value
 from wager.compiler.ir.types import BOOL, FLOAT, MAYBE, Type
 from wager.cpython.layout import TAGGED_SLOTS, L
-from wager.snapshot.artefact import Artefact
 from wager.snapshot.shared import G
 
 _PLAIN = {name: name for name in ("add", "sub", "mul", "shl", "and", "or", "xor", "udiv", "urem")}
@@ -25,16 +24,12 @@ _LONGEST_COMBINED = 400_000
 _LLVM_PASSES = ("instruction_combine", "simplify_cfg")
 
 
-def lower(graphs: list[Graph], hurried: bool) -> Artefact:
+def lower(graphs: list[Graph]) -> Assembly:
     module, data = Module(), UnitData(graphs)
     for graph in graphs:
         _Lowering(graph, module, data).run()
     text = str(module)
-    artefact = assemble(
-        text, () if hurried or len(text) > _LONGEST_COMBINED else _LLVM_PASSES, data.words, level=0 if hurried else 2
-    )
-    artefact.guards = data.guards
-    return artefact
+    return Assembly(text, () if len(text) > _LONGEST_COMBINED else _LLVM_PASSES, data.words, data.guards)
 
 
 def _llvm_type(kind: Type) -> str:

@@ -5,17 +5,21 @@ from __future__ import annotations
 import struct
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
-from wager.snapshot.artefact import PAGE, Artefact
+from wager.snapshot.artefact import PAGE, Artefact, Guard
 
 DATA = "unit_data"
 """The symbol by which code reaches its own data."""
 
+LONGEST_AT_ONCE = 60_000
 _PC_RELATIVE, _CALL, _THROUGH_SLOT = (2,), (4,), (9, 41, 42)
 _JUMP_THROUGH_SLOT = b"\xff\x25\0\0\0\0\xcc\xcc"
+
+
+llvm.set_option("", "-disable-post-ra")  # A tenth of the time, for an order that the processor makes anyway.
 
 
 @cache
@@ -25,6 +29,26 @@ def target_machine(level: int) -> Any:
     processor = {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
     target = llvm.Target.from_triple(llvm.get_process_triple())
     return target.create_target_machine(opt=level, reloc="pic", codemodel="small", **processor)
+
+
+class Assembly(NamedTuple):
+    """LLVM's input, and all else that goes into an artefact."""
+
+    text: str
+    passes: Sequence[str]
+    data: Sequence[int | str] = ()
+    guards: Sequence[Guard] = ()
+    inlined: Sequence[int] = ()
+    notes: str = ""
+    is_for_tests: bool = False
+
+    def assemble(self, polishes: bool = False) -> Artefact:
+        """Optimising takes LLVM ten times as long, so a long text first gets a draft."""
+        is_quick = self.is_for_tests or (not polishes and len(self.text) > LONGEST_AT_ONCE)
+        artefact = assemble(self.text, () if is_quick else self.passes, self.data, level=0 if is_quick else 2)
+        artefact.guards, artefact.inlined, artefact.notes = list(self.guards), list(self.inlined), self.notes
+        artefact.is_draft = is_quick and not self.is_for_tests
+        return artefact
 
 
 def assemble(text: str, passes: Sequence[str], data: Sequence[int | str] = (), level: int = 2) -> Artefact:

@@ -37,6 +37,8 @@ below: Any = Symbol("below")
 """`below(a, b)` compares without sign."""
 scratch: Any = Symbol("scratch")
 """`scratch(length)` is the address of that many bytes of stack."""
+set_bits: Any = Symbol("set_bits")
+"""`set_bits(address, bits)` is an atomic `|=`."""
 wide_mod: Any = Symbol("wide_mod")
 """`wide_mod(a, b, m)` is `a * b % m` in 128 bits. Like `//` and `%`, it takes no account of sign."""
 _INLINED: set[str] = set()
@@ -254,6 +256,8 @@ class _Translator:
             left, right, modulus = (f.emit(f"zext i64 {word} to i128") for word in words)
             product = f.emit(f"mul i128 {left}, {right}")
             return f.emit(f"trunc i128 {f.emit(f'urem i128 {product}, {modulus}')} to i64")
+        if callee is set_bits:
+            return f.emit(f"atomicrmw or ptr {f.pointer(words[0], 0)}, i64 {words[1]} seq_cst")
         if callee is scratch:
             return f.scratch(int(words[0]))
         if getattr(callee, "name", "") == "PyErr_Format":  # The one variadic function.

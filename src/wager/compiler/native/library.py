@@ -2,10 +2,10 @@
 
 from importlib import import_module
 
-from wager.compiler.codegen.machine import assemble
+from wager.compiler.codegen.machine import Assembly
 from wager.compiler.native.language import translate
 from wager.cpython.layout import MONITORING
-from wager.snapshot.artefact import HURRIED, Artefact
+from wager.snapshot.request import BUSIEST_STUBS
 
 _MODULES = (
     "objects",
@@ -39,11 +39,6 @@ def load_stubs() -> None:
         import_module(f"{__package__}.{name}")
 
 
-def compile_stubs(hurried: bool = False, only_busiest: bool = False) -> Artefact:
+def translate_stubs(which: str) -> Assembly:
     load_stubs()
-    if hurried:
-        artefact = assemble(translate(), (), level=0)
-    else:
-        artefact = assemble(translate(_BUSIEST if only_busiest else None), _PASSES)
-    artefact.notes = HURRIED if hurried or only_busiest else ""
-    return artefact
+    return Assembly(translate(_BUSIEST if which == BUSIEST_STUBS else None), _PASSES)

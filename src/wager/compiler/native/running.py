@@ -93,13 +93,13 @@ def handle_pending(thread: int) -> int:
 
 
 @stub
-def settle(thread: int) -> int:
+def settle(thread: int, unit: int) -> int:
     """After foreign code: true if compiled code may carry on."""
     if not is_unwatched(thread):
         return 0
     if not MONITORING and L.thread_tracer[thread]:
         c.set_tracing(thread, 0)
-    G.running[SHARED] = 1
+    G.running[SHARED] = unit
     return 1
 
 
@@ -151,7 +151,7 @@ def run_unit(unit: int, frame: int, thread: int) -> int:
         return run_in_new_chunk(unit, frame, thread)
     while True:
         UNIT.entries[unit] += 1
-        G.running[SHARED] = 1
+        G.running[SHARED] = unit
         status: int = call(UNIT.function[unit], frame, thread)
         G.running[SHARED] = 0
         if status != POLLED:
@@ -159,7 +159,7 @@ def run_unit(unit: int, frame: int, thread: int) -> int:
         site = PROFILE.sites[UNIT.profile[unit] + 8 * offset_of(frame)]
         if not site or not SITE.unit[site] or not SITE.is_loop[site]:
             return RESUME
-        if has_pending(thread) or not settle(thread):
+        if has_pending(thread) or not settle(thread, unit):
             return RESUME
         unit = SITE.unit[site]
 

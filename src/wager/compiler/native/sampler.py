@@ -1,22 +1,39 @@
 """What wager's own thread does natively: without the GIL, or without being interrupted."""
 
 from wager.compiler.native.frames import code_of, current_frame
-from wager.compiler.native.language import c, c_int, scratch, stub
+from wager.compiler.native.language import c, c_int, scratch, set_bits, stub
 from wager.compiler.native.objects import SHARED, retain
-from wager.cpython.layout import MONITORING, OWNED_BY_INTERPRETER, L
+from wager.cpython.layout import MONITORING, OWNED_BY_INTERPRETER, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import MOST_SAMPLED, SAMPLE_DEPTH, G
+from wager.snapshot.shared import MOST_SAMPLED, SAMPLE_DEPTH, UNIT, G
 
 CLOCK_MONOTONIC = 1
 PEEK_WITHOUT_WAITING = 0x42
 IMPATIENT = -25
 """Ticks count down. Passing this ends the sleep even if compiled code must be stopped for it."""
 BILLION = 10**9
+DROP_REQUEST = 1
 
 
 @stub
 def doze(period: int, ticks: int) -> None:
     """Sleep, without the GIL, until there is news or a sample is due. Compiled code is never stopped for a sample."""
+    sleep_until_wanted(period, ticks)
+    ask_for_gil()
+
+
+@stub
+def ask_for_gil() -> None:
+    """What a thread that wants the GIL does anyway, but only after a switch interval."""
+    if THREAD_BREAKER:
+        set_bits(G.main_thread[SHARED] + L.breaker.offset, DROP_REQUEST)
+    else:
+        L.interpreter_gil_wanted[c.interpreter] = 1
+        L.breaker[c.interpreter] = 1
+
+
+@stub
+def sleep_until_wanted(period: int, ticks: int) -> None:
     deadline = scratch(16)
     while not G.attention[SHARED] and not G.questions[SHARED]:
         c.clock_gettime(CLOCK_MONOTONIC, deadline)
@@ -25,6 +42,9 @@ def doze(period: int, ticks: int) -> None:
         WORD[deadline + 8] = nanoseconds % BILLION
         c.sem_clockwait(G.wake[SHARED], CLOCK_MONOTONIC, deadline)
         ticks -= 1
+        unit = G.running[SHARED]
+        if unit and not G.attention[SHARED]:
+            UNIT.nanoseconds[unit] += period
         if ticks <= 0 and (not G.running[SHARED] or ticks == IMPATIENT):
             return
         if G.worker[SHARED] and c_int(c.recv(G.worker[SHARED], deadline, 1, PEEK_WITHOUT_WAITING)) >= 0:
