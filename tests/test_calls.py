@@ -1,6 +1,9 @@
 """An exit at each point of inlined calls and subroutines must rebuild every frame as CPython has it."""
 
-from running import compare
+import re
+
+import pytest
+from running import TESTS, compare
 
 PROGRAM = '''
 import sys
@@ -63,3 +66,20 @@ def test_an_exit_anywhere_inside_calls_rebuilds_every_frame(tmp_path):
     outcome = compare(program)
     assert (outcome.code, outcome.stderr) == (0, "")
     assert outcome.entries(program)
+
+
+def test_every_resume_point_inside_inlined_code_is_forced():
+    outcome = compare(TESTS / "programs/inlined_calls.py", options=("--eager", "--force-exits"))
+    units = [
+        re.search(r": (top_\w+): .* forced (\d+) of (\d+) exits, inlines", line) for line in outcome.section("Compiled")
+    ]
+    counts = {unit[1]: (int(unit[2]), int(unit[3])) for unit in units if unit}
+    assert len(counts) == 8
+    assert all(forced == exits > 10 for forced, exits in counts.values()), counts
+
+
+@pytest.mark.parametrize("name", ["constructors", "destructor_order", "frames", "methods", "operators", "recursion"])
+def test_forced_exits_change_nothing(name):
+    assert re.search(
+        r"forced [1-9]", compare(TESTS / f"programs/{name}.py", options=("--eager", "--force-exits")).report
+    )

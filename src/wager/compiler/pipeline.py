@@ -68,7 +68,7 @@ def translate_snapshot(snapshot: Snapshot) -> Assembly | Refusal:
                     step.run(graph)
                     check(graph)
         stage = "codegen"
-        assembly = lower(graphs)
+        assembly = lower(graphs, snapshot.force_exits)
     except Declined as reason:
         return Refusal(str(reason))
     except Exception as error:

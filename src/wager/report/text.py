@@ -46,8 +46,10 @@ def report_lines(profiles: list[Profile], trouble: str | None) -> list[str]:
             if units:
                 entries = sum(unit.entries for unit in units)
                 inlined = ", ".join(callee.name for callee in units[-1].inlined)
+                forced = units[-1].forced_exits()
                 summary = (
                     f"compiled {_times(sum(not unit.replaces_draft for unit in units))}, entered {_times(entries)}"
+                    + f", forced {sum(map(bool, forced))} of {len(forced)} exits" * bool(forced)
                     + f", inlines {inlined}" * bool(inlined)
                 )
                 compiled.append(f"{_place(profile, place)}: {summary}")

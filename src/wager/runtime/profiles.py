@@ -98,10 +98,17 @@ class Unit:
     def failure_count(self) -> int:
         return UNIT.failures[self.mapping.data]
 
+    def forced_exits(self) -> list[int]:
+        """For each exit that `--force-exits` can take, how often it did."""
+        return [self._count(index) for index, guard in enumerate(self.guards) if guard.reason == "forced"]
+
+    def _count(self, guard: int) -> int:
+        return UNIT.counters[self.mapping.data + 8 * guard]
+
     def failures(self) -> dict[tuple[Profile, int, str], int]:
         counts: dict[tuple[Profile, int, str], int] = {}
         for index, guard in enumerate(self.guards):
-            count = UNIT.counters[self.mapping.data + 8 * index]
+            count = self._count(index)
             if count and guard.reason not in ROUTINE_EXITS:
                 key = self.profiles[guard.code], guard.offset, guard.reason
                 counts[key] = counts.get(key, 0) + count

@@ -88,7 +88,8 @@ class SnapshotTaker:
         is_loop = self._is_loop
         entry = self._place if self._place != ENTRY else flow.first_statement(self.profiles[0].instructions)
         common = [self._constant(constant) for constant in COMMON_CONSTANTS]
-        return Snapshot(codes, entry, is_loop, generic, names, common, options.eager, options.dump_ir, options.disabled)
+        switches = options.eager, options.dump_ir, options.force_exits, options.disabled
+        return Snapshot(codes, entry, is_loop, generic, names, common, *switches)
 
     def _code_index(self, code: CodeType) -> int | None:
         for index, known in enumerate(self.codes):

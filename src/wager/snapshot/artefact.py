@@ -36,7 +36,7 @@ class Refusal(Record):
 
 PAGE = 4096
 
-ROUTINE_EXITS = ("loop end", "poll", "frame object", "entry", "raise")
+ROUTINE_EXITS = ("loop end", "poll", "frame object", "entry", "raise", "forced")
 """Exits that are part of normal running, and are no reason to compile again."""
 
 REASONS = {

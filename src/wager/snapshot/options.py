@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 OPTIONAL_PASSES = ("simplify", "gvn", "hoist", "ranges", "truncate", "recover")
-_SWITCHES = ("--eager", "--report", "--dump-ir", "--no-cache", "--clear-cache")
+_SWITCHES = ("--eager", "--report", "--dump-ir", "--no-cache", "--clear-cache", "--force-exits")
 _SETTINGS = ("--disable-pass", "--stop-after")
 
 
@@ -12,7 +12,7 @@ class OptionError(Exception):
 
 
 class Options:
-    eager = report = dump_ir = no_cache = clear_cache = False
+    eager = report = dump_ir = no_cache = clear_cache = force_exits = False
     first_process = 0
     stop_after: int | None = None
     disabled: tuple[str, ...] = ()

@@ -134,6 +134,7 @@ class Snapshot(Record):
     common_constants: list[Constant]
     eager: bool
     dump_ir: bool
+    force_exits: bool
     disabled: tuple[str, ...]
 
 

@@ -30,7 +30,7 @@ class UnitData:
 
     def __init__(self, graphs: list[Graph]) -> None:
         self.guards: list[Guard] = []
-        most_guards = 2 * sum(value.resume is not None for graph in graphs for value in graph.values())
+        most_guards = 3 * sum(value.resume is not None for graph in graphs for value in graph.values())
         self.words: list[int | str] = [0] * (UNIT.counters.offset // 8 + most_guards)
 
     def add(self, *words: int | str) -> int:
@@ -46,10 +46,10 @@ class Exits:
         self._groups: dict[tuple[Resume, tuple[Value, ...]], tuple[str, list[tuple[str, str]]]] = {}
         self._cell_count = _FEWEST_CELLS
 
-    def target(self, value: Value) -> str:
+    def target(self, value: Value, is_forced: bool = False) -> str:
         """The label to go to when `value` exits from the current block."""
         assert value.resume and value.bet
-        code, offset, reason, _ = value.bet
+        code, offset, reason = value.bet.code, value.bet.offset, "forced" if is_forced else value.bet.reason
         flags = IS_POLL * (reason == "poll") | IS_FAILURE * (reason not in ROUTINE_EXITS)
         label, arrivals = self._groups.setdefault((value.resume, value.releases), (f"exit{len(self._groups)}", []))
         arrivals.append((str(len(self._data.guards) << GUARD_SHIFT | flags), self.function.label))

@@ -21,13 +21,14 @@ _INT_PREDICATES = {"<": "slt", "<=": "sle", "==": "eq", "!=": "ne", ">": "sgt", 
 _FLOAT_PREDICATES = {"<": "olt", "<=": "ole", "==": "oeq", "!=": "une", ">": "ogt", ">=": "oge"}
 _LONGEST_COMBINED = 400_000
 """On longer text, LLVM's passes take as long as generating the code does."""
+_EMPTY_CACHE = 2**40
 _LLVM_PASSES = ("instruction_combine", "simplify_cfg")
 
 
-def lower(graphs: list[Graph]) -> Assembly:
+def lower(graphs: list[Graph], force_exits: bool) -> Assembly:
     module, data = Module(), UnitData(graphs)
     for graph in graphs:
-        _Lowering(graph, module, data).run()
+        _Lowering(graph, module, data).run(force_exits)
     text = str(module)
     return Assembly(text, () if len(text) > _LONGEST_COMBINED else _LLVM_PASSES, data.words, data.guards)
 
@@ -45,7 +46,7 @@ class _Lowering:
         self.exits = Exits(self.f, data, self.recover, "%parent" if graph.summary else "0")
         self.names: dict[Value, str] = {}
 
-    def run(self) -> None:
+    def run(self, force_exits: bool) -> None:
         f = self.f
         last_label: dict[Block, str] = {}
         phis_at: dict[Block, int] = {}
@@ -55,6 +56,9 @@ class _Lowering:
             phis_at[block] = len(f.lines) - 1
             self.names.update((phi, f"%v{phi.id}") for phi in block.phis)
             for value in block.body:
+                if force_exits and value.bet and value.bet.may_force and value.op.name not in ("exit", "invoke"):
+                    is_due = f.call("is_forced", self._new_word(0))
+                    f.only_if(f.compare("eq", is_due, 0), self.exits.target(value, is_forced=True))
                 if not value.recovered:
                     self.names[value] = self.lower(value, [self.name(arg) for arg in value.args])
             last_label[block] = f.label
@@ -341,14 +345,14 @@ class _Lowering:
             self.exits.store(arg, operand, self.f.pointer("%parent", 0), index)
         self.f.lines.append(f"ret i64 {RETURNED}")
 
-    def _cache(self) -> str:
-        return self.f.emit(f"add i64 {self.f.module.symbol(DATA)}, {self.data.add(2**40)}")
+    def _new_word(self, content: int) -> str:
+        return self.f.emit(f"add i64 {self.f.module.symbol(DATA)}, {self.data.add(content)}")
 
     def op_name_cell(self, value: Value, *args: str) -> str:
-        return lookups.name_cell(self.f, self._cache(), *args)
+        return lookups.name_cell(self.f, self._new_word(_EMPTY_CACHE), *args)
 
     def op_name_absent(self, value: Value, *args: str) -> str:
-        return lookups.name_absent(self.f, self._cache(), *args)
+        return lookups.name_absent(self.f, self._new_word(_EMPTY_CACHE), *args)
 
     def op_incref(self, value: Value, target: str) -> None:
         f = self.f

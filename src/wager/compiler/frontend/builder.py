@@ -314,6 +314,8 @@ class Builder:
             result = self.emit("guard_bound", result, bet=reason)
         else:
             result = self.checked(result, self.compare("!=", result, 0), reason)
+        assert result.bet
+        result.bet = result.bet._replace(may_force=False)
         self.state.resume = None
         return result
 

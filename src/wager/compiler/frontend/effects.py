@@ -164,7 +164,7 @@ def exit_if_raised(b: Builder, succeeded: Value, result: Value | None = None) ->
         value = b.graph.new_value(OPS["guard_bound"], OBJECT, [result])
     b.attach_exit(value, "exception" if catcher == "unseen" else "raise", capture(b, raising=True))
     assert value.bet
-    value.bet, value.block = value.bet._replace(may_hoist=False), b.state.block
+    value.bet, value.block = value.bet._replace(may_hoist=False, may_force=False), b.state.block
     value.block.body.append(value)
     return value
 

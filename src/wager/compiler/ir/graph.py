@@ -18,6 +18,8 @@ class Bet(NamedTuple):
     offset: int
     reason: str
     may_hoist: bool = True
+    may_force: bool = True
+    """Its exit is right even when the condition holds."""
 
 
 class Step(NamedTuple):

@@ -124,3 +124,10 @@ def deliver(thread: int, frame: int, offset: int, result: int, is_wanted: int) -
         release(result)
     set_offset(frame, offset)
     return RESUME
+
+
+@stub
+def is_forced(arrivals: int) -> int:
+    """With --force-exits, a guard fails at its 1st, 4th, 16th arrival and so on, so that later ones get their turn."""
+    WORD[arrivals] += 1
+    return not WORD[arrivals] & WORD[arrivals] - 1 and WORD[arrivals] % 3 == 1
