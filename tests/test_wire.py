@@ -1,4 +1,5 @@
-from wager.snapshot.artefact import Artefact, Guard, Refusal
+from wager.snapshot.artefact import Artefact, Refusal
+from wager.snapshot.request import Constant
 from wager.snapshot.wire import HEADER_LENGTH, body_length, decode, encode
 
 
@@ -9,7 +10,7 @@ def round_trip(message):
 
 
 def test_records_survive_inside_records_lists_and_dicts():
-    artefact = Artefact(b"\0\xff", b"", [(8, "symbol")], {"entry": 0}, [Guard(0, 4, "type")], [1])
+    artefact = Artefact(b"\0\xff", b"", {"symbol": (1,)}, {"entry": 0}, ((0, 4, "type"),), [1])
     message = {(1, "key"): [artefact, Refusal("why", is_fault=True)]}
     assert round_trip(message) == message
 
@@ -22,3 +23,10 @@ def test_constants_keep_their_type_and_sign():
 def test_equal_messages_are_equal_bytes_since_those_are_the_caches_key():
     shared = "not interned"
     assert encode([shared, shared]) == encode([" ".join(shared.split()), " ".join(shared.split())])
+
+
+def test_a_record_that_recurs_is_sent_once():
+    inner = Constant("s1", "PyUnicode_Type", "a long enough text")
+    message = [Constant("s0", "PyTuple_Type", [inner, inner]), inner]
+    assert round_trip(message) == message
+    assert encode(message).count(b"a long enough text") == 1

@@ -58,7 +58,7 @@ def translate_snapshot(snapshot: Snapshot) -> Assembly | Refusal:
             verify(graph)
 
     try:
-        graphs, inlined = build(snapshot)
+        graphs, inlined, saving = build(snapshot)
         for graph in graphs:
             stage = "build"
             check(graph)
@@ -75,4 +75,4 @@ def translate_snapshot(snapshot: Snapshot) -> Assembly | Refusal:
         import traceback
 
         return Refusal(f"the compiler failed in {stage}: {error!r}", True, "".join(dumps) + traceback.format_exc())
-    return assembly._replace(inlined=inlined, notes="".join(dumps), is_for_tests=snapshot.eager)
+    return assembly._replace(inlined=inlined, saving=saving, notes="".join(dumps), is_for_tests=snapshot.eager)

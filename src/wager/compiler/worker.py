@@ -55,7 +55,7 @@ def _start_polishing(order: Order, socket: int) -> int:
     if not os.fork():
         try:
             os.close(socket)
-            os.nice(order.niceness)
+            os.nice(19 if len(os.sched_getaffinity(0)) > 1 else 5)
             _write(writing, _fulfil(order))
         finally:
             os._exit(0)

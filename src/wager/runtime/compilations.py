@@ -9,6 +9,7 @@ from wager.runtime import policy
 from wager.runtime.loader import Mapping
 from wager.runtime.profiles import ENTRY, Profile, Unit
 from wager.runtime.snapshots import SnapshotTaker
+from wager.runtime.supplier import CORES
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.request import Order
 
@@ -16,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from wager.runtime.planner import Planner
 
-CALLEE_LOG_TIME, MOST_WAITS = 0.003, 4
+CALLEE_LOG_TIME, MOST_WAITS = 0.003, 6
 MOST_CODE_BYTES = 64 << 20
 WORTH_POLISHING = 0.004
 """Seconds that a draft must have run."""
@@ -27,14 +28,15 @@ class _Job:
         self.profile, self.place = profile, place
         self.not_before = 0.0
         self.waits = 0
-        self.taker: SnapshotTaker
-        self.order: Order
+        self.taker: SnapshotTaker | None = None
+        self.order: Order | None = None
         self.losses_known: dict[Profile, dict[tuple[int, str], int]]
 
 
 class Compilations:
     def __init__(self, planner: Planner) -> None:
         self._planner, self._options, self._supplier = planner, planner.options, planner.supplier
+        self._scout, self._ledger = planner.scout, planner.ledger
         self._queue: list[_Job] = []
         self._current: _Job | None = None
         self._drafts: dict[Unit, _Job] = {}
@@ -46,7 +48,7 @@ class Compilations:
 
     @property
     def is_waiting_for_logs(self) -> bool:
-        return not self._current and any(job.waits for job in self._queue)
+        return bool(self._current and self._current.not_before > monotonic())
 
     def concerns(self, profile: Profile) -> bool:
         return any(job and job.profile is profile for job in (self._current, *self._queue))
@@ -56,46 +58,68 @@ class Compilations:
             self._queue.append(_Job(profile, place))
 
     def advance(self) -> None:
-        while self._queue and not self._current:
-            job = max(self._queue, key=lambda job: (job.waits, job.profile.heat))
-            if job.not_before > monotonic():
-                break
-            self._queue.remove(job)
-            self._start(job)
         if self._drafts and self._supplier.is_free(polishes=True):
             self._polish_busiest()
+        while self._current or (self._queue and self._may_start()):
+            if not self._current:
+                self._current = max(self._queue, key=lambda job: self._scout.heat.of(job.profile.code_address))
+                self._queue.remove(self._current)
+            job = self._current
+            if not job.order and job.not_before <= monotonic():
+                self._work_on(job)
+            if self._current is job:
+                break
 
-    def _start(self, job: _Job) -> None:
-        profile, place, code = job.profile, job.place, job.profile.code()
-        if not code:
-            return
+    def _can_afford(self) -> bool:
+        return self._options.eager or self._ledger.funds > 0
+
+    def _may_start(self) -> bool:
+        """With one core to spare, polishing the code that takes most of the time comes before compiling more."""
+        is_crowded = CORES <= 2 and not self._supplier.is_free(polishes=True) and self._ledger.compiled_share > 0.6
+        return self._can_afford() and not is_crowded
+
+    def _obstacle(self) -> str | None:
         if self._options.stop_after is not None and self._started >= self._options.stop_after:
-            profile.refuse(place, "--stop-after had been reached")
-            return
+            return "--stop-after had been reached"
         if Mapping.total_length > MOST_CODE_BYTES:
-            profile.refuse(place, f"the limit of {MOST_CODE_BYTES >> 20} MiB of machine code had been reached")
-            return
-        if place in profile.units and not job.waits and not self._options.eager:
-            # The exits must be seen to be learnt from, and they lead into callees whose logs have ended.
-            self._postpone(job, [owner for owner, _, _ in profile.units[place].failures()])
-            return
-        for unit in profile.units.values():
-            policy.learn_from_failures(unit)
-        job.taker = SnapshotTaker(self._planner.profile_for, code, place)
-        snapshot = job.taker.take(profile.attempts(place) == policy.MOST_ATTEMPTS - 1, self._options)
-        if job.taker.unlogged and job.waits < MOST_WAITS and not self._options.eager:
-            self._postpone(job, job.taker.unlogged)
-            return
-        job.losses_known = {each: code.failures for each, code in zip(job.taker.profiles, snapshot.codes, strict=True)}
-        self._started += 1
-        self._current, job.order = job, self._supplier.prepare(snapshot)
-        self._supplier.place(job.order, lambda answer: self._finish(job, answer))
+            return f"the limit of {MOST_CODE_BYTES >> 20} MiB of machine code had been reached"
+        return None
 
-    def _postpone(self, job: _Job, unlogged: list[Profile]) -> None:
+    def _work_on(self, job: _Job) -> None:
+        profile, place, code = job.profile, job.place, job.profile.code()
+        may_wait = not self._options.eager and job.waits < MOST_WAITS
+        if not code or (obstacle := self._obstacle()):
+            self._current = None
+            if code and obstacle:
+                profile.refuse(place, obstacle)
+            return
+        if place in profile.units and may_wait and not job.waits:
+            # The exits must be seen to be learnt from, and they lead into callees whose logs have ended.
+            self._wait_for_logs(job, [owner for owner, _, _ in profile.units[place].failures()])
+            return
+        if not job.taker:
+            job.taker = SnapshotTaker(self._planner.profile_for, code, place)
+            job.taker.look_further()
+        while not job.taker.is_complete and self._can_afford():
+            if may_wait and job.taker.needs_log:
+                self._wait_for_logs(job, job.taker.unlogged())
+                return
+            job.taker.look_further()
+        self._send(job, job.taker)
+
+    def _wait_for_logs(self, job: _Job, unlogged: list[Profile]) -> None:
         for profile in dict.fromkeys(unlogged):
-            self._planner.start_log(profile)
+            self._scout.start_log(profile)
         job.waits, job.not_before = job.waits + 1, monotonic() + CALLEE_LOG_TIME
-        self._queue.append(job)
+
+    def _send(self, job: _Job, taker: SnapshotTaker) -> None:
+        for unit in job.profile.units.values():
+            policy.learn_from_failures(unit)
+        snapshot = taker.finish(job.profile.attempts(job.place) == policy.MOST_ATTEMPTS - 1, self._options)
+        job.losses_known = {each: code.failures for each, code in zip(taker.profiles, snapshot.codes, strict=True)}
+        self._started += 1
+        job.order = self._supplier.prepare(snapshot)
+        self._supplier.place(job.order, lambda answer: self._finish(job, answer))
 
     def _finish(self, job: _Job, answer: Artefact | Refusal) -> None:
         profile, self._current = job.profile, None
@@ -103,31 +127,35 @@ class Compilations:
             self._planner.give_up(f"{profile.name} in {profile.filename}: {answer.reason}", answer.notes)
         if self._options.dump_ir:
             os.write(2, answer.notes.encode(errors="replace"))
+        self._ledger.note_outcome(0 if isinstance(answer, Refusal) else answer.saving)
         if isinstance(answer, Refusal):
             profile.refuse(job.place, answer.reason)
-            profile.install(job.place, None)
-            self._planner.start_log(profile)
+            self._planner.install(profile, job.place, None)
+            self._scout.start_log(profile)
             return
         unit = self._install(job, answer)
         if answer.is_draft:
             self._drafts[unit] = job
-        # What the unit has taken in may be hot no more. If it still is, its log will say so.
+        # What the unit has taken in may be hot no more. If it still is, samples will say so.
         covered = [*unit.inlined, *[profile] * (job.place == ENTRY)]
         self._queue = [other for other in self._queue if other.profile not in covered or self._options.eager]
-        for each in self._planner.profiles.values():
-            each.heat *= 0.6
-        for each in dict.fromkeys((profile, *unit.inlined)):
-            self._planner.start_log(each)
+        for each in covered:
+            self._scout.heat.cool(each.code_address, 0.2)
+        # Logs that are ready for its exits make a second compilation better, and sooner.
+        if self._options.eager or self._ledger.is_promising:
+            for each in dict.fromkeys((profile, *unit.inlined)):
+                self._scout.start_log(each)
 
     def _install(self, job: _Job, artefact: Artefact) -> Unit:
         taker, stubs = job.taker, self._planner.stubs
-        assert stubs
+        assert taker and stubs
         # Guards compare the addresses of callees' code, so those must stay in use.
         callees = [code for code in taker.codes if code is not taker.codes[0]]
         mapping = Mapping(artefact, taker.facts.table(), stubs.symbols)
         unit = Unit(artefact, mapping, taker.profiles, job.losses_known, callees)
+        unit.is_skimped = not taker.is_complete
         job.profile.history.append((job.place, unit))
-        job.profile.install(job.place, unit)
+        self._planner.install(job.profile, job.place, unit)
         return unit
 
     def _polish_busiest(self) -> None:
@@ -141,4 +169,5 @@ class Compilations:
                 if isinstance(answer, Artefact) and job.profile.units.get(job.place) is draft:
                     self._install(job, answer).replaces_draft = True
 
+            assert job.order
             self._supplier.place(job.order.for_polishing(), replace)

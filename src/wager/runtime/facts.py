@@ -123,6 +123,8 @@ class Facts:
     def __init__(self, code_index: Callable[[CodeType], int | None], is_at_home: Callable[[Any], bool]) -> None:
         self._code_index, self._is_at_home = code_index, is_at_home
         self._symbols: dict[int, str] = {}
+        self._types: dict[tuple[int, tuple[str, ...], bool], TypeFacts | None] = {}
+        self._described: list[type] = []
 
     def symbol(self, word: int) -> str:
         return self._symbols.setdefault(word, f"s{len(self._symbols)}")
@@ -131,11 +133,19 @@ class Facts:
         return {symbol: word for word, symbol in self._symbols.items()}
 
     def version(self, kind: type) -> str | None:
-        c._PyType_Lookup(id(kind), id("__init__"))  # This gives it a version if it has none.
+        if not L.type_version[id(kind)]:
+            c._PyType_Lookup(id(kind), id("__init__"))  # This gives it one.
         version = L.type_version[id(kind)]
         return self.symbol(version) if version else None
 
     def of_type(self, kind: type, names: tuple[str, ...] = (), are_special: bool = False) -> TypeFacts | None:
+        key = id(kind), names, are_special and bool(names)
+        if key not in self._types:
+            self._described.append(kind)  # So that its address is not used again.
+            self._types[key] = self._with_attributes(kind, names, are_special) if names else self._describe(kind)
+        return self._types[key]
+
+    def _describe(self, kind: type) -> TypeFacts | None:
         if _mro_of(kind) is None:
             return None
         facts = TypeFacts(known_type(kind) or self.symbol(id(kind)))
@@ -152,15 +162,20 @@ class Facts:
         facts.is_plain_key = known_type(kind) in _INERT or (
             is_hashed_plainly and (facts.equal_by_identity or is_subclass(kind, tuple))
         )
-        keys = _shared_keys(kind) if names and not are_special else None
         facts.length = L.type_length[id(kind)]
-        facts.shared_keys = None if keys is None else len(keys)
+        return facts
+
+    def _with_attributes(self, kind: type, names: tuple[str, ...], are_special: bool) -> TypeFacts | None:
+        facts = self.of_type(kind)
+        if not facts:
+            return None
+        keys = None if are_special else _shared_keys(kind)
         found = {
-            name: self._special(kind, name) if are_special else self._attribute(kind, name, keys or [])
+            name: self._special(kind, name) if are_special else self._attribute(kind, name, keys or {})
             for name in names
         }
-        facts.attributes = {name: attribute for name, attribute in found.items() if attribute}
-        return facts
+        attributes = {name: attribute for name, attribute in found.items() if attribute}
+        return facts.but(attributes=attributes, shared_keys=None if keys is None else len(keys))
 
     def _member(self, kind: str, function: Any) -> Attribute:
         return Attribute(kind, None, self.symbol(id(function)), self.of_function(function))
@@ -176,7 +191,7 @@ class Facts:
         )
         return Attribute("inherited", None, KNOWN_TYPES[base]) if base else Attribute("other")
 
-    def _attribute(self, kind: type, name: str, keys: list[str]) -> Attribute | None:
+    def _attribute(self, kind: type, name: str, keys: dict[str, int]) -> Attribute | None:
         found = lookup(kind, name)
         if kind is Module:
             return Attribute("module") if found is _MISSING else None
@@ -206,7 +221,7 @@ class Facts:
             return getter if version else None
         if _dict_offset_of(kind) and not has_dict:
             return None
-        place = keys.index(name) if name in keys else None
+        place = keys.get(name)
         attribute = None if found is _MISSING else self._in_class(kind, found)
         if found is _MISSING or (
             attribute and attribute.kind == "constant" and place is not None and _stays_plain(found)
@@ -319,7 +334,7 @@ def _stays_plain(attribute: object) -> bool:
     )
 
 
-def _shared_keys(kind: type) -> list[str] | None:
+def _shared_keys(kind: type) -> dict[str, int] | None:
     flags = L.type_flags[id(kind)]
     if not flags & HEAP_TYPE_FLAG or not flags & (INLINE_VALUES_FLAG if INLINE_VALUES else MANAGED_DICT_FLAG):
         return None
@@ -327,4 +342,4 @@ def _shared_keys(kind: type) -> list[str] | None:
     if not keys:
         return None
     entries = keys + L.keys_indices.offset + (1 << L.keys_log_index_bytes[keys])
-    return [object_in(entries + 16 * index) for index in range(L.keys_count[keys])]
+    return {object_in(entries + 16 * index): index for index in range(L.keys_count[keys])}

@@ -36,25 +36,27 @@ class TracingHooks:
         self._trace_threads = function_at(stubs.symbols["trace_threads"])
         G.real_settrace[SHARED] = L.definition_function[_intercept(stubs.symbols["on_settrace"])]
         G.calls_index[SHARED] = as_int(getattr(c, EXTRA_INDEX_REQUEST)(address_of("free")))
-        if eager:
-            self._want_hook()
+        self.set_global_hook(eager)
 
-    def _want_hook(self) -> None:
-        G.hook_wanted[SHARED] = 1
-        if not G.hook_pauses[SHARED] and not L.interpreter_hook[self._interpreter]:
-            L.interpreter_hook[self._interpreter] = self._hook
+    @property
+    def has_global_hook(self) -> bool:
+        return bool(G.hook_wanted[SHARED])
+
+    def set_global_hook(self, wanted: bool) -> None:
+        """The frame hook slows every call of a Python function."""
+        G.hook_wanted[SHARED] = wanted
+        if L.interpreter_hook[self._interpreter] in (0, self._hook):
+            L.interpreter_hook[self._interpreter] = self._hook if wanted and not G.hook_pauses[SHARED] else 0
 
     def watch(self, profile: Profile) -> None:
-        """Follow a change in what this code logs or has compiled."""
-        self._want_hook()
+        """The stubs read the profile themselves."""
 
     def refresh(self) -> None:
         self._trace_threads()
 
     def remove(self) -> None:
-        G.hook_wanted[SHARED] = G.patience[SHARED] = 0
-        if L.interpreter_hook[self._interpreter] == self._hook:
-            L.interpreter_hook[self._interpreter] = 0
+        G.patience[SHARED] = 0
+        self.set_global_hook(False)
 
 
 class MonitoringHooks:
@@ -73,11 +75,16 @@ class MonitoringHooks:
             _monitoring.set_events(self._tool, self._events.PY_START)
         self.refresh()
 
+    has_global_hook = False
+
+    def set_global_hook(self, wanted: bool) -> None:
+        """Each code object has hooks of its own."""
+
     def watch(self, profile: Profile) -> None:
-        """Clearing the events first brings back those that a callback has disabled."""
+        """Follow a change in the log or the units. Clearing the events brings back those that a callback disabled."""
         events, code = self._events, profile.code()
         wanted = sum(getattr(events, name) for name in _CALLBACKS) if profile.is_logging else 0
-        for place in profile.units:
+        for place in (place for place, unit in profile.units.items() if not unit.is_closed):
             wanted |= events.PY_START if place < 0 else events.JUMP if place in profile.flow.loops else events.PY_RESUME
         if code:
             self._set_local_events(self._tool, code, 0)

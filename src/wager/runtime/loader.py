@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wager.cpython.memory import WORD
+from wager.cpython.memory import view
 from wager.runtime.system import address_of, as_int, c, write
 from wager.snapshot.artefact import PAGE, Artefact
 
@@ -34,9 +34,13 @@ class Mapping:
         }
         write(self.start, artefact.code)
         write(self.data, artefact.data)
-        for offset, symbol in artefact.slots:
-            table = next((table for table in (self.exports, *tables) if symbol in table), None)
-            WORD[self.data + offset] = table[symbol] if table else _c_symbol(symbol)
+        words, known = view(self.data, len(artefact.data)).cast("q"), dict[str, int]()
+        for table in (*reversed(tables), self.exports):
+            known |= table
+        for symbol, indexes in artefact.slots.items():
+            value = known[symbol] if symbol in known else _c_symbol(symbol)
+            for index in indexes:
+                words[index] = value
         if as_int(c.mprotect(self.start, data_start, _READ_EXECUTE)):
             raise PermissionError("the system does not allow new machine code")
 

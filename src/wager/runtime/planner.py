@@ -12,14 +12,16 @@ from wager.cpython.memory import WORD
 from wager.runtime import policy
 from wager.runtime.compilations import Compilations
 from wager.runtime.hooks import MonitoringHooks, TracingHooks, install_hooks
-from wager.runtime.profiles import ENTRY, Profile
+from wager.runtime.ledger import Ledger
+from wager.runtime.profiles import ENTRY, Profile, Unit
+from wager.runtime.scout import Scout
 from wager.runtime.stubs import SHARED, YOUNG, Stubs
 from wager.runtime.supplier import NoWorker, Supplier
 from wager.runtime.system import allocate, blocking, c, object_in
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.options import Options
 from wager.snapshot.request import ALL_STUBS, BUSIEST_STUBS, Order
-from wager.snapshot.shared import COLLECTOR_HOLD, MOST_SAMPLED, PROFILE, QUESTION, SAMPLE_DEPTH, SITE, G
+from wager.snapshot.shared import COLLECTOR_HOLD, QUESTION, SITE, G
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +30,6 @@ if TYPE_CHECKING:
 QUIET_START = 0.015
 """A program that ends sooner than this never starts a worker."""
 TICK = 0.001
-MOST_TICKS_BETWEEN_SAMPLES = 32
 EAGER_CALLS, EAGER_TURNS = 2, 3
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MONOTONIC = 1
@@ -39,18 +40,18 @@ class Planner:
         self.options = options
         self.stopping = False
         self.stubs: Stubs | None = None
-        self.hooks: TracingHooks | MonitoringHooks | None = None
+        self.hooks: TracingHooks | MonitoringHooks
         self.profiles: dict[int, Profile] = {}
+        self.units: dict[tuple[Profile, int], Unit] = {}
+        self.ledger = Ledger()
+        self.scout = Scout(self)
         self.supplier = Supplier(options)
         self.compilations = Compilations(self)
         self.trouble: str | None = None
         """Why wager has stopped compiling."""
         self._retired: list[Profile] = []
-        self._logging: set[Profile] = set()
-        self._samples: dict[int, float] = {}
-        self._ticks_between_samples = 1
         self._questions: list[tuple[int, Profile, int]] = []
-        self._scratch = allocate(8 * (MOST_SAMPLED + 2))
+        self._scratch = allocate(16)
         self._sweep_at = 64
 
     def begin(self) -> None:
@@ -71,7 +72,7 @@ class Planner:
 
     def end(self) -> None:
         self.trouble = self.trouble or ""
-        if self.hooks:
+        if self.stubs:
             self.hooks.remove()
         self.supplier.disconnect()
         if self.options.report:
@@ -85,11 +86,14 @@ class Planner:
         while not self.stopping and self.trouble is None:
             self._guarded_tick()
             if not self.stubs:
-                self._sleep(4 * TICK)
+                self._sleep(10 * TICK)
             elif self.compilations.is_waiting_for_logs or self.supplier.is_sending:
                 self.stubs.doze(int(TICK * 1e9), 3)
             else:
-                self.stubs.doze(int(TICK * 1e9), self._ticks_between_samples + 2)
+                # Even a wake-up without the GIL may take the program's core.
+                ticks = int(self.scout.ticks_between_samples) + 1
+                stride = max(min(ticks // 4, 2 if self.compilations.is_busy else 8), 1)
+                self.stubs.doze(int(stride * TICK * 1e9), ticks // stride)
 
     def _sleep(self, seconds: float) -> None:
         WORD[self._scratch], WORD[self._scratch + 8] = divmod(int((monotonic() + seconds) * 1e9), 10**9)
@@ -100,7 +104,9 @@ class Planner:
         L.young_count[YOUNG] -= COLLECTOR_HOLD
         try:
             G.attention[SHARED] = self.stopping
+            self.ledger.begin_tick()
             self._tick()
+            self.ledger.end_tick(self.supplier.worker_time)
         except NoWorker as error:
             self.give_up(str(error))
         except Exception as error:
@@ -111,23 +117,23 @@ class Planner:
 
     def give_up(self, reason: str, notes: str = "") -> None:
         self.trouble = reason
+        if self.stubs and not self.ledger.is_rich:
+            self.hooks.set_global_hook(False)
         if self.options.eager:
             os.write(2, f"{notes}wager: {reason}\n".encode(errors="replace"))
             os._exit(os.EX_SOFTWARE)
 
     def _tick(self) -> None:
-        if self.stubs and self.hooks:
-            if self.options.eager:
-                self._take_questions()
-            else:
-                self._sample(self.stubs)
-                self._review_logs()
+        if self.stubs:
+            if not G.array_type[SHARED] and type(arrays := sys.modules.get("array")) is type(sys):
+                G.array_type[SHARED] = id(vars(arrays).get("ArrayType"))
+            self._take_questions() if self.options.eager else self.scout.look(self.stubs)
         elif self.supplier.is_free():
             order = self.supplier.prepare(ALL_STUBS)
             self.supplier.place(order, lambda answer: self._adopt_stubs(order, answer))
         self.supplier.advance()
         self.compilations.advance()
-        if self.hooks:
+        if self.stubs:
             self.hooks.refresh()
         self._answer_questions()
         if len(self.profiles) > self._sweep_at:
@@ -138,14 +144,14 @@ class Planner:
         if isinstance(answer, Refusal):
             return
         stubs = Stubs(answer)
-        self.stubs, self.hooks = stubs, install_hooks(stubs, self.options.eager)
+        self.hooks, self.stubs = install_hooks(stubs, self.options.eager), stubs
 
         def polish_all(busiest: Artefact | Refusal) -> None:
             stubs.improve(busiest)
-            self.supplier.place(order.for_polishing(niceness=5), stubs.improve)
+            self.supplier.place(order.for_polishing(), stubs.improve)
 
         if answer.is_draft:
-            self.supplier.place(self.supplier.prepare(BUSIEST_STUBS).for_polishing(niceness=5), polish_all)
+            self.supplier.place(self.supplier.prepare(BUSIEST_STUBS).for_polishing(), polish_all)
 
     def profile_for(self, code: CodeType) -> Profile:
         profile = self.profiles.get(id(code))
@@ -160,7 +166,7 @@ class Planner:
             SITE.threshold[profile.sites[ENTRY]] = EAGER_CALLS * (profile.flags & PLAIN_FUNCTION)
             for place in (*profile.flow.loops, *profile.resumptions):
                 SITE.threshold[profile.sites[place]] = EAGER_TURNS
-            self.start_log(profile)
+            self.scout.start_log(profile)
         return profile
 
     def _sweep(self) -> None:
@@ -170,63 +176,22 @@ class Planner:
         self._sweep_at = 2 * len(self.profiles) + 64
 
     def _retire(self, profile: Profile) -> None:
-        self._logging.discard(profile)
+        self.scout.forget(profile)
+        for place in profile.units:
+            del self.units[profile, place]
         if self.options.report and profile.history:
             self._retired.append(profile)
         else:
             profile.free()
 
-    def start_log(self, profile: Profile) -> None:
-        assert self.hooks
-        if not G.array_type[SHARED] and (arrays := sys.modules.get("array")) and type(arrays) is type(sys):
-            G.array_type[SHARED] = id(vars(arrays).get("ArrayType"))
-        if profile.sites:
-            PROFILE.budget[profile.address] = policy.logging_budget(profile)
-            profile.log_started = monotonic()
-            self._logging.add(profile)
-            self.hooks.watch(profile)
-
-    def _sample(self, stubs: Stubs) -> None:
-        """A frame counts for less the more frames lie over it. Each fruitless log doubles the samples needed."""
-        found_news = False
-        if len(self._samples) > 10000:
-            self._samples.clear()
-        for index in range(stubs.sample(self._scratch)):
-            slot = self._scratch + 8 * index
-            address = WORD[slot]
-            if not address:
-                continue
-            code = object_in(slot)
-            c.Py_DecRef(address)
-            samples = self._samples[address] = self._samples.get(address, 0) + 1 / (1 + index % SAMPLE_DEPTH)
-            known = self.profiles.get(address)
-            found_news |= not known
-            if known:
-                known.heat += 1
-            if samples >= 1 << min(known.idle_logs if known else 0, 20):
-                profile = self.profile_for(code)
-                if not profile.is_logging and profile not in self._logging and not self.compilations.concerns(profile):
-                    self._samples[address] = 0
-                    self.start_log(profile)
-        slower = min(self._ticks_between_samples + 1 + self._ticks_between_samples // 4, MOST_TICKS_BETWEEN_SAMPLES)
-        self._ticks_between_samples = 1 if found_news else slower
-
-    def _review_logs(self) -> None:
-        assert self.hooks
-        for profile in [profile for profile in self._logging if not profile.is_logging]:
-            self._logging.remove(profile)
-            self.hooks.watch(profile)
-            if not policy.was_busy(profile, monotonic() - profile.log_started):
-                # It may have become hot only just now. A second slow log says that it has not.
-                profile.slow_logs += 1
-                if profile.slow_logs % 2:
-                    self.start_log(profile)
-                continue
-            profile.slow_logs = 0
-            places = policy.places_to_compile(profile)
-            profile.idle_logs += not places
-            for place in places:
-                self.compilations.request(profile, place)
+    def install(self, profile: Profile, place: int, unit: Unit | None) -> None:
+        profile.install(place, unit)
+        self.hooks.watch(profile)
+        if unit:
+            self.units[profile, place] = unit
+            self.scout.give_another_chance()
+        else:
+            self.units.pop((profile, place), None)
 
     def _take_questions(self) -> None:
         while question := G.questions[SHARED]:

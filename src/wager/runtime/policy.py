@@ -5,7 +5,8 @@ from __future__ import annotations
 from wager.cpython.bytecode import PLAIN_FUNCTION
 from wager.runtime.profiles import ENTRY, Profile, Unit
 
-SECONDS_PER_INSTRUCTION, LEAST_SHARE, LEAST_SHARE_AGAIN = 1e-8, 0.002, 0.01
+SECONDS_PER_INSTRUCTION = 2.5e-9
+LEAST_SHARE, LEAST_SHARE_WHEN_RICH, LEAST_SHARE_AGAIN = 0.003, 0.0005, 0.0025
 MOST_ATTEMPTS = 8
 """The last compilation of a place makes no bet that can be avoided."""
 FEWEST_CALLS, FEWEST_TURNS, FEWEST_FAILURES = 8, 4, 20
@@ -14,7 +15,7 @@ SHORTEST_CALL, LONG_CALL = 7, 2000
 
 
 def logging_budget(profile: Profile) -> int:
-    return min(24000 + 240 * len(profile.instructions), 150000)
+    return min((24000 if profile.flow.loops else 4000) + 200 * len(profile.instructions), 150000)
 
 
 def is_failing(unit: Unit) -> bool:
@@ -26,10 +27,11 @@ def _failing(profile: Profile) -> list[int]:
     return [place for place, unit in profile.units.items() if is_failing(unit)]
 
 
-def was_busy(profile: Profile, seconds: float) -> bool:
-    """Whether code that took this long to use up its budget has enough of the program's time to be worth compiling."""
-    share = logging_budget(profile) * SECONDS_PER_INSTRUCTION / seconds
-    return share > (LEAST_SHARE_AGAIN if profile.units and not _failing(profile) else LEAST_SHARE)
+def is_worth_compiling(profile: Profile, instructions_per_second: float, is_rich: bool) -> bool:
+    """Only the time of its own instructions counts, not that in C."""
+    share = instructions_per_second * SECONDS_PER_INSTRUCTION
+    least = LEAST_SHARE_WHEN_RICH if is_rich else LEAST_SHARE
+    return share > (max(least, LEAST_SHARE_AGAIN) if profile.units and not _failing(profile) else least)
 
 
 def is_open(profile: Profile, place: int) -> bool:
@@ -41,31 +43,39 @@ def places_to_compile(profile: Profile) -> list[int]:
     counts = {place: profile.count(place) for place in profile.sites}
     fresh = {place: count - profile.counts_seen.get(place, 0) for place, count in counts.items()}
     profile.counts_seen = counts
-    total = sum(fresh.values())
-    failing = _failing(profile)
-    places = [place for place in failing if is_open(profile, place)]
+    failing = [place for place in _failing(profile) if is_open(profile, place)]
     entrances = [ENTRY, *profile.resumptions] if profile.flags & PLAIN_FUNCTION else []
+    places = failing + _hot_entrances(profile, entrances, fresh)
+    calls = sum(fresh[place] + (profile.units[place].failure_count if place in failing else 0) for place in entrances)
+    if any(place in entrances for place in places) and sum(fresh.values()) < LONG_CALL * calls:
+        return places
+    return places + _hot_loops(profile, fresh, failing)
+
+
+def _is_new(profile: Profile, place: int) -> bool:
+    return place not in profile.units and is_open(profile, place)
+
+
+def _hot_entrances(profile: Profile, entrances: list[int], fresh: dict[int, int]) -> list[int]:
     calls = sum(fresh[place] for place in entrances)
     makes_calls = any(each.op.startswith("call") and fresh.get(each.start) for each in profile.instructions)
-    is_worth_entering = makes_calls or profile.resumptions or total > SHORTEST_CALL * calls
-    for place in entrances if is_worth_entering else ():
-        if fresh[place] >= max(FEWEST_CALLS, calls // 200) and place not in profile.units and is_open(profile, place):
-            places.append(place)
-    calls += sum(profile.units[place].failure_count for place in failing if place in entrances)
-    if any(place in entrances for place in places) and total < LONG_CALL * calls:
-        return places
-    covered = 0
+    if not (makes_calls or profile.resumptions or sum(fresh.values()) > SHORTEST_CALL * calls):
+        return []
+    return [place for place in entrances if fresh[place] >= max(FEWEST_CALLS, calls // 200) and _is_new(profile, place)]
+
+
+def _hot_loops(profile: Profile, fresh: dict[int, int], chosen: list[int]) -> list[int]:
+    """The outermost ones, that are not inside one that has been chosen."""
+    total, covered, loops = sum(fresh.values()), 0, []
     for header, ranks in profile.flow.loops.items():
         body = profile.flow.inside(header)
         inside = sum(fresh.get(each.start, 0) for each in body)
         yields = sum(fresh[each.start] for each in body if each.op == "yield")
-        is_hot = header in fresh and fresh[header] >= FEWEST_TURNS and inside * 8 > total and inside > 50 * yields
-        if ranks.start >= covered and (
-            header in places or (is_hot and header not in profile.units and is_open(profile, header))
-        ):
-            places += [header] * (header not in places)
+        is_hot = fresh.get(header, 0) >= FEWEST_TURNS and inside * 8 > total and inside > 50 * yields
+        if ranks.start >= covered and (header in chosen or (is_hot and _is_new(profile, header))):
+            loops += [header] * (header not in chosen)
             covered = ranks.stop
-    return places
+    return loops
 
 
 def learn_from_failures(unit: Unit) -> None:

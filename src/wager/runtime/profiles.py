@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from _weakref import ref
+from time import monotonic
 
 from wager.cpython import flow
 from wager.cpython.bytecode import Instruction, call_depth, decode, protected_ranges
-from wager.cpython.memory import WORD
+from wager.cpython.memory import WORD, view
 from wager.runtime.loader import Mapping
 from wager.runtime.system import allocate, c
 from wager.snapshot.artefact import ROUTINE_EXITS, Artefact
@@ -82,12 +83,25 @@ class Unit:
         """Those of the snapshot's codes."""
         self.inlined = list(dict.fromkeys(profiles[index] for index in artefact.inlined))
         self.losses_known, self._kept = losses_known, kept
-        self.replaces_draft = False
+        self.is_draft, self.replaces_draft = artefact.is_draft, False
+        self.is_skimped = False
+        """Funds ran out before all of its callees had been looked into."""
+        self.failures_seen = 0
+        self.saving = artefact.saving
+        UNIT.saving[mapping.data] = int(100 * self.saving)
+        self.is_closed = False
+        """Entering it from the interpreter costs more than it saves. Other units still call it."""
+        self._counts = view(mapping.data + UNIT.counters.offset, 8 * len(self.guards)).cast("q")
         UNIT.function[mapping.data], UNIT.profile[mapping.data] = mapping.exports["unit"], profiles[0].address
 
     @property
     def entries(self) -> int:
         return UNIT.entries[self.mapping.data]
+
+    @property
+    def crossings(self) -> int:
+        """Entries from the interpreter."""
+        return UNIT.crossings[self.mapping.data]
 
     @property
     def seconds(self) -> float:
@@ -100,24 +114,20 @@ class Unit:
 
     def forced_exits(self) -> list[int]:
         """For each exit that `--force-exits` can take, how often it did."""
-        return [self._count(index) for index, guard in enumerate(self.guards) if guard.reason == "forced"]
-
-    def _count(self, guard: int) -> int:
-        return UNIT.counters[self.mapping.data + 8 * guard]
+        return [count for count, guard in zip(self._counts, self.guards, strict=True) if guard[2] == "forced"]
 
     def failures(self) -> dict[tuple[Profile, int, str], int]:
         counts: dict[tuple[Profile, int, str], int] = {}
-        for index, guard in enumerate(self.guards):
-            count = self._count(index)
-            if count and guard.reason not in ROUTINE_EXITS:
-                key = self.profiles[guard.code], guard.offset, guard.reason
+        for count, (code, offset, reason) in zip(self._counts, self.guards, strict=True):
+            if count and reason not in ROUTINE_EXITS:
+                key = self.profiles[code], offset, reason
                 counts[key] = counts.get(key, 0) + count
         return counts
 
 
 class Profile:
     def __init__(self, code: CodeType, is_ours: bool) -> None:
-        self.code = ref(code)
+        self.code, self.code_address = ref(code), id(code)
         self.name, self.filename, self.first_line = code.co_qualname, code.co_filename, code.co_firstlineno
         self.flags = code.co_flags
         length = len(code.co_code) // 2
@@ -135,8 +145,7 @@ class Profile:
         self.failures: dict[tuple[int, str], int] = {}
         self.counts_seen: dict[int, int] = {}
         self.idle_logs = self.slow_logs = 0
-        self.log_started = self.heat = 0.0
-        """Recent samples in which it was on the stack."""
+        self._log_started, self._budget = 0.0, 0
 
     def _add_sites(self, uses_super: bool) -> None:
         if not self.instructions:
@@ -169,6 +178,15 @@ class Profile:
     @property
     def is_logging(self) -> bool:
         return PROFILE.budget[self.address] > 0
+
+    def begin_log(self, budget: int) -> None:
+        PROFILE.budget[self.address] = self._budget = budget
+        self._log_started = monotonic()
+
+    def end_log(self) -> float:
+        """Gives the instructions that were logged in a second."""
+        spent, PROFILE.budget[self.address] = self._budget - max(PROFILE.budget[self.address], 0), 0
+        return spent / (monotonic() - self._log_started) if 4 * spent > self._budget else 0
 
     def count(self, place: int) -> int:
         return SITE.count[self.sites[place]]

@@ -15,13 +15,14 @@ from wager.cpython.bytecode import (
     slot_names,
 )
 from wager.cpython.layout import L
-from wager.cpython.memory import WORD
+from wager.cpython.memory import WORD, view
 from wager.runtime.facts import Builtin, Descriptor, Facts, Function, Method, instance_check, is_subclass, known_type
 from wager.runtime.profiles import ENTRY, Profile, choices_at, operands_of
 from wager.runtime.system import c_string, object_in
 from wager.snapshot.options import Options
-from wager.snapshot.request import Callee, Code, Constant, Operand, Site, Snapshot
+from wager.snapshot.request import Callee, Code, Constant, Operand, Site, Snapshot, TypeFacts
 from wager.snapshot.shared import (
+    CHOICE_LIMIT,
     MANY_CALLEES,
     MANY_TYPES,
     OPERAND,
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-MOST_CODES, MOST_INSTRUCTIONS, DEEPEST_CALLEE = 80, 4000, 8
+MOST_CODES, MOST_SITES, DEEPEST_CALLEE = 80, 1200, 8
 LONGEST_TUPLE, ENOUGH_CALLS = 16, 8
 _Code = type((lambda: 0).__code__)
 _BUILTIN_NAMES = frozenset(vars(sys.modules["builtins"]))
@@ -55,10 +56,9 @@ _SPECIAL_METHODS: dict[tuple[str, int], tuple[str, ...]] = {
 } | {(op, 0): ("__bool__", "__len__") for op in ("to_bool", "not", "branch", "branch_or_pop", "yield")}
 
 
-def _remembered(first: int) -> list[Any]:
-    """One of an operand's short lists. What has died is None, and a C function is the address of its definition."""
-    choices = [WORD[slot] - 1 if WORD[slot] & 1 else object_in(slot)() for slot in choices_at(first)]
-    return sorted(choices, key=_rank) if len(choices) > 1 else choices
+_FLAGS, _VALUE, _TYPES, _CALLEES = (
+    field.offset // 8 for field in (OPERAND.flags, OPERAND.value, OPERAND.types, OPERAND.callees)
+)
 
 
 def _rank(choice: Any) -> tuple[bytes, int]:
@@ -69,78 +69,99 @@ def _rank(choice: Any) -> tuple[bytes, int]:
 
 
 class SnapshotTaker:
+    """It works a piece at a time, since each callee that it finds may first have to be logged."""
+
     def __init__(self, profile_for: Callable[[CodeType], Profile], root: CodeType, place: int) -> None:
         self._profile_for, self._place = profile_for, place
         self.facts = Facts(self._code_index, self._is_at_home)
         self._filename = root.co_filename
         self.codes, self.profiles = [root], [profile_for(root)]
         self._is_loop = place in self.profiles[0].flow.loops
-        self._depths = [0]
+        self._indexes = {} if self._is_loop else {id(root): 0}
+        self._depths, self._calls_wanted = [0], [0]
         self._depth = self._calls = 0
-        self.unlogged: list[Profile] = []
-        """Callees that would have been looked into, had they been logged."""
+        self._sites: list[dict[int, Site]] = []
+        self._site_count = 0
+        self._constants: dict[int, Constant] = {}
+        self._choices: dict[tuple[int, ...], list[Any]] = {}
 
-    def take(self, generic: bool, options: Options) -> Snapshot:
-        codes: list[Code] = []
-        while len(codes) < len(self.codes):
-            codes.append(self._code(len(codes)))
+    @property
+    def is_complete(self) -> bool:
+        index = len(self._sites)
+        return index == len(self.codes) or self._depths[index] > DEEPEST_CALLEE or self._site_count > MOST_SITES
+
+    def unlogged(self) -> list[Profile]:
+        """Callees that are still to be looked into, and whose logs are too short."""
+        return [self.profiles[index] for index in range(len(self._sites), len(self.codes)) if self._lacks_log(index)]
+
+    @property
+    def needs_log(self) -> bool:
+        """Whether the callee whose turn it is has too short a log, and has had no time to lengthen it."""
+        return self._lacks_log(len(self._sites)) and not self.profiles[len(self._sites)].is_logging
+
+    def _lacks_log(self, index: int) -> bool:
+        profile = self.profiles[index]
+        return profile.count(flow.first_statement(profile.instructions)) < self._calls_wanted[index]
+
+    def look_further(self) -> None:
+        index = len(self._sites)
+        code, profile, self._depth = self.codes[index], self.profiles[index], self._depths[index]
+        instructions = profile.flow.inside(self._place) if self._is_loop and not index else profile.instructions
+        sites = [(each, profile.sites[each.start]) for each in instructions if each.start in profile.sites]
+        self._sites.append({each.start: self._site(code, each, site) for each, site in sites if SITE.count[site]})
+        self._site_count += len(self._sites[-1])
+
+    def finish(self, generic: bool, options: Options) -> Snapshot:
+        codes = list(map(self._code, range(len(self.codes))))
         names = sorted({name.value for code in codes for name in code.names} & _BUILTIN_NAMES)
-        is_loop = self._is_loop
         entry = self._place if self._place != ENTRY else flow.first_statement(self.profiles[0].instructions)
         common = [self._constant(constant) for constant in COMMON_CONSTANTS]
         switches = options.eager, options.dump_ir, options.force_exits, options.disabled
-        return Snapshot(codes, entry, is_loop, generic, names, common, *switches)
+        return Snapshot(codes, entry, self._is_loop, generic, names, common, *switches)
 
     def _code_index(self, code: CodeType) -> int | None:
-        for index, known in enumerate(self.codes):
-            if known is code and (index or not self._is_loop):
-                return index
-        if len(self.codes) >= MOST_CODES:
-            return None
-        profile = self._profile_for(code)
-        if not profile.instructions:
-            return None
-        self.codes.append(code)
-        self.profiles.append(profile)
-        self._depths.append(self._depth + 1)
-        if profile.count(flow.first_statement(profile.instructions)) < min(self._calls // 4, ENOUGH_CALLS):
-            self.unlogged.append(profile)
-        return len(self.codes) - 1
+        if id(code) not in self._indexes:
+            if len(self.codes) >= MOST_CODES or not (profile := self._profile_for(code)).instructions:
+                return None
+            self._indexes[id(code)] = len(self.codes)
+            self.codes.append(code)
+            self.profiles.append(profile)
+            self._depths.append(self._depth + 1)
+            self._calls_wanted.append(min(self._calls // 4, ENOUGH_CALLS))
+        return self._indexes[id(code)]
 
     def _code(self, index: int) -> Code:
+        """Of a callee that was not looked into, only what is needed to call it."""
         code, profile = self.codes[index], self.profiles[index]
-        self._depth = self._depths[index]
-        instructions = profile.instructions
-        spent = sum(len(earlier.instructions) for earlier in self.profiles[1 : index + 1])
-        if spent > MOST_INSTRUCTIONS or self._depth > DEEPEST_CALLEE:
-            instructions = []
-        elif not index and self._is_loop:
-            instructions = profile.flow.inside(self._place)
-        slots = slot_names(code)
+        is_known = index < len(self._sites)
+        sites, slots = self._sites[index] if is_known else {}, slot_names(code)
+        first = flow.first_statement(profile.instructions)
+        instructions = (
+            profile.instructions if is_known else [each for each in profile.instructions if each.start <= first]
+        )
         return Code(
             self.facts.symbol(id(code)),
             profile.name,
             code.co_flags,
-            [instruction.fields() for instruction in profile.instructions],
-            protected_ranges(code),
-            [self._constant(constant) for constant in code.co_consts],
-            [self._constant(name) for name in code.co_names],
+            tuple(instruction.fields() for instruction in instructions),
+            protected_ranges(code) if is_known else [],
+            [self._constant(constant) for constant in code.co_consts * is_known],
+            [self._constant(name) for name in code.co_names * is_known],
             slots,
             len(code.co_freevars),
             code.co_stacksize,
             (code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount),
             [self._constant(name) for name in slots[: code.co_argcount + code.co_kwonlyargcount]],
-            {
-                each.start: self._site(code, each, profile.sites[each.start])
-                for each in instructions
-                if each.start in profile.sites
-            },
+            sites,
+            tuple(offset for offset in profile.sites if is_known and offset not in sites and offset != ENTRY),
             dict(profile.failures),
         )
 
     def _constant(self, value: Any) -> Constant:
+        if id(value) in self._constants:
+            return self._constants[id(value)]
         kind = type(value)
-        constant = Constant(self.facts.symbol(id(value)), known_type(kind))
+        constant = self._constants[id(value)] = Constant(self.facts.symbol(id(value)), known_type(kind))
         if kind in (float, bool, str) or (kind is int and value.bit_length() < 200):
             constant.value = value
         elif kind is slice:
@@ -153,53 +174,74 @@ class SnapshotTaker:
         """Whether a function is likely to have the globals of the code that calls it."""
         return bool(function.__code__.co_filename == self._filename)
 
+    def _remembered(self, words: tuple[int, ...], first: int) -> list[Any]:
+        """One of an operand's short lists. What has died is None, and a C function is its definition's address."""
+        if words not in self._choices:
+            choices = [WORD[slot] - 1 if WORD[slot] & 1 else object_in(slot)() for slot in choices_at(first)]
+            self._choices[words] = sorted(choices, key=_rank) if len(choices) > 1 else choices
+        return self._choices[words]
+
     def _site(self, code: CodeType, instruction: Instruction, site: int) -> Site:
-        if not SITE.count[site]:
-            return Site(0, 0, [])
         addresses, self._calls, self._filename = operands_of(site), SITE.count[site], code.co_filename
-        kinds = [_remembered(address + OPERAND.types.offset) for address in addresses]
-        targets = [_remembered(address + OPERAND.callees.offset) for address in addresses]
-        op, operands = instruction.op, []
+        op, operands, kinds, targets = instruction.op, [], [], []
         name = (
             code.co_names[instruction.arg[0] if op == "load_super" else instruction.arg] if op in _ATTRIBUTE_OPS else ""
         )
         for index, address in enumerate(addresses):
-            flags = OPERAND.flags[address]
+            words = tuple(view(address, OPERAND.length).cast("q"))
+            flags = words[_FLAGS]
+            seen = self._remembered(words[_TYPES : _TYPES + CHOICE_LIMIT], address + OPERAND.types.offset)
+            called = self._remembered(words[_CALLEES:], address + OPERAND.callees.offset)
+            seen, called = seen[:2] if flags & MANY_TYPES else seen, [] if flags & MANY_CALLEES else called
             is_named = bool(name) and not index and op != "load_super"
             names = (name,) if is_named else _special_methods(instruction, index)
-            found = [self.facts.of_type(kind, names, not is_named) for kind in kinds[index] if kind is not None]
-            operand = Operand([facts for facts in found if facts], flags)
-            operand.flags |= MANY_TYPES * (len(operand.types) < len(kinds[index]))
-            operand.value = OPERAND.value[address] if flags & SAW_INT and not flags & VARIES else None
-            is_called = op.startswith("call") and index >= len(addresses) - 2
-            callees = [
-                self._callee(target, kinds[index], flags, is_called, name * is_named) for target in targets[index]
+            types = [
+                facts for kind in seen if kind is not None and (facts := self.facts.of_type(kind, names, not is_named))
             ]
-            operand.callees = [callee for callee in callees if callee]
-            operand.flags |= MANY_CALLEES * (len(operand.callees) < len(callees))
-            operand.breadth = operand.flags & (MANY_TYPES | SAW_BIG | SAW_DICT)
+            operand = Operand(types, flags | MANY_TYPES * (len(types) < len(seen)))
+            if flags & (SAW_INT | VARIES) == SAW_INT:
+                operand.value = words[_VALUE]
+            if called:
+                is_called = op.startswith("call") and index >= len(addresses) - 2
+                callees = [self._callee(target, seen, flags, is_called, name * is_named) for target in called]
+                operand.callees = [callee for callee in callees if callee]
+                operand.flags |= MANY_CALLEES * (len(operand.callees) < len(callees))
+            if breadth := operand.flags & (MANY_TYPES | SAW_BIG | SAW_DICT):
+                operand.breadth = breadth
             operands.append(operand)
-        # Each type's facts, beside the type itself.
-        pairs = [
-            [] if each.flags & MANY_TYPES else list(zip(each.types, seen, strict=True))
-            for each, seen in zip(operands, kinds, strict=True)
-        ]
+            kinds.append([] if operand.flags & MANY_TYPES else seen)
+            targets.append(called)
+        self._relate(op, name, operands, kinds, targets)
+        return Site(SITE.count[site], SITE.depth[site], operands)
+
+    def _relate(self, op: str, name: str, operands: list[Operand], kinds: list[Any], targets: list[Any]) -> None:
+        """Add the facts that concern two operands."""
+
+        def revise(index: int, change: Callable[[TypeFacts, type], TypeFacts]) -> None:
+            if kinds[index]:
+                operands[index].types = list(map(change, operands[index].types, kinds[index]))
+
+        def with_bases(facts: TypeFacts, kind: type) -> TypeFacts:
+            lefts = zip(operands[1].types, kinds[1], strict=False)
+            bases = {left.symbol: True for left, base in lefts if kind is not base and is_subclass(kind, base)}
+            return facts.but(subclass_of=bases) if bases else facts
+
+        def with_answer(facts: TypeFacts, kind: type) -> TypeFacts:
+            answer, wanted = instance_check(kind, targets[0][0]), operands[0].callees
+            return facts.but(subclass_of={wanted[0].symbol: answer}) if wanted and answer is not None else facts
+
+        def with_inherited(facts: TypeFacts, kind: type) -> TypeFacts:
+            inherited = self.facts.of_inherited(kind, targets[1][0], name)
+            return facts.but(attributes={name: inherited} if inherited else {})
+
         if op == "for_iter":
             _describe_iterator(operands)
         elif op in ("binary", "compare"):
-            for facts, kind in pairs[0]:
-                facts.subclass_of = {
-                    left.symbol: kind is not base and is_subclass(kind, base) for left, base in pairs[1]
-                }
-        elif op == "call" and len(operands) == 4 and (wanted := operands[0].callees) and kinds[0] == [type]:
-            for facts, kind in pairs[1] if len(targets[0]) == 1 else ():
-                answer = instance_check(kind, targets[0][0])
-                facts.subclass_of = {} if answer is None else {wanted[0].symbol: answer}
+            revise(0, with_bases)
+        elif op == "call" and len(operands) == 4 and len(targets[0]) == len(kinds[0]) == 1 and kinds[0][0] is type:
+            revise(1, with_answer)
         elif name and len(operands) == 3 and len(targets[1]) == 1 and targets[1][0] is not None:
-            for facts, kind in pairs[0 if op == "load_super" else 2]:
-                inherited = self.facts.of_inherited(kind, targets[1][0], name)
-                facts.attributes = {name: inherited} if inherited else {}
-        return Site(SITE.count[site], SITE.depth[site], operands)
+            revise(0 if op == "load_super" else 2, with_inherited)
 
     def _callee(self, target: Any, kinds: list[Any], flags: int, is_called: bool, name: str) -> Callee | None:
         kind = kinds[0] if len(kinds) == 1 else None
@@ -228,8 +270,7 @@ def _special_methods(instruction: Instruction, depth: int) -> tuple[str, ...]:
 
 def _describe_iterator(operands: list[Operand]) -> None:
     for operand in operands:
-        for facts in operand.types:
-            facts.step = operand.value
+        operand.types = [facts.but(step=operand.value) for facts in operand.types]
     sources = [operand for operand in operands[1:] if operand.types]
     if operands[0].types and all(len(source.types) == 1 for source in sources):
         operands[0].types[0].sources = [source.types[0] for source in sources]

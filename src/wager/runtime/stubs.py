@@ -7,18 +7,19 @@ from itertools import chain
 
 from wager.cpython.bytecode import COMPARISON_METHODS, COMPARISONS, OPERATOR_METHODS
 from wager.cpython.layout import EXTRA_INDEX_REQUEST, LARGEST_CACHED_INT, SMALLEST_CACHED_INT, L
-from wager.cpython.memory import INT
+from wager.cpython.memory import INT, Structure
 from wager.runtime.facts import KNOWN_TYPES
 from wager.runtime.loader import Mapping
 from wager.runtime.probe import young_generation
-from wager.runtime.system import address_of, allocate, as_int, c, function_at, words
+from wager.runtime.system import address_of, allocate, as_int, c, c_string, function_at, words
 from wager.snapshot.artefact import Artefact, Refusal
-from wager.snapshot.shared import SPARE_DEPTH, SPARE_SIZES, YOUNG_SLACK, G
+from wager.snapshot.shared import BLOCK_CLASSES, SPARE_DEPTH, SPARE_SIZES, YOUNG_SLACK, G
 
 SHARED = allocate(G.length)
 YOUNG = young_generation()
 G.wake[SHARED] = allocate(32)
 G.main_thread[SHARED] = c.PyThreadState_Get()
+G.block_owner[SHARED] = c.pthread_self()
 c.sem_init(G.wake[SHARED], 0, 0)
 
 _NAMES = {f"name_{name}": sys.intern(f"__{name}__") for name in ("enter", "exit", "import", "bool", "len", "class")}
@@ -33,6 +34,7 @@ _OPERATOR_TABLE = [
     for text in (f"__r{name}__", "** or pow()" if sign + suffix == "**" else sign + suffix, f"__{name}__")
 ]
 _RESERVE = 2 << 20
+_RAW_DOMAIN, _ALLOCATOR = 0, Structure("context malloc calloc realloc free")
 
 
 class Stubs:
@@ -57,8 +59,20 @@ class Stubs:
         G.spare_containers[SHARED] = allocate(8 * (SPARE_DEPTH + 1) * SPARE_SIZES)
         G.reserve[SHARED] = c.malloc(_RESERVE)
         G.young_limit[SHARED] = YOUNG_SLACK * L.young_threshold[YOUNG]
+        self._keep_spare_blocks()
         self.doze = function_at(self.symbols["doze"], blocking=True)
         self.sample, self.attach = function_at(self.symbols["sample"]), function_at(self.symbols["attach"])
+
+    def _keep_spare_blocks(self) -> None:
+        """Only if the allocator is plain `malloc`, so that blocks may pass between the two."""
+        if (name := c._PyMem_GetCurrentAllocatorName()) and c_string(name) == b"pymalloc":
+            G.spare_blocks[SHARED], allocator = allocate(16 * BLOCK_CLASSES), allocate(_ALLOCATOR.length)
+            c.PyMem_GetAllocator(_RAW_DOMAIN, allocator)
+            _ALLOCATOR.malloc[allocator], _ALLOCATOR.free[allocator] = (
+                self.symbols["take_block"],
+                self.symbols["give_block"],
+            )
+            c.PyMem_SetAllocator(_RAW_DOMAIN, allocator)
 
     def improve(self, answer: Artefact | Refusal) -> None:
         if isinstance(answer, Artefact):

@@ -4,13 +4,8 @@ from __future__ import annotations
 
 from wager.snapshot.wire import Record
 
-
-class Guard(Record):
-    """A way out of compiled code."""
-
-    code: int
-    offset: int
-    reason: str
+Guard = tuple[int, int, str]
+"""A way out of compiled code: the index of a code, an offset in it, and a reason."""
 
 
 class Artefact(Record):
@@ -18,12 +13,14 @@ class Artefact(Record):
 
     code: bytes
     data: bytes
-    slots: list[tuple[int, str]]
-    """Offsets in the data that are to hold the value of a symbol."""
+    slots: dict[str, tuple[int, ...]]
+    """For each symbol, the words of the data that are to hold its value."""
     exports: dict[str, int]
-    guards: list[Guard]
+    guards: tuple[Guard, ...]
     inlined: list[int]
     notes: str = ""
+    saving: float = 0.0
+    """An estimate of the seconds that each second in this code saves."""
     is_draft: bool = False
     """LLVM did not optimise it, so that it came sooner."""
 

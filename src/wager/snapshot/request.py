@@ -17,6 +17,8 @@ class Constant(Record):
     value: Any = None
     """A number or str as itself; a short tuple as a list of constants."""
 
+    RECURS = True
+
 
 class Callee(Record):
     """Something that was called."""
@@ -80,6 +82,8 @@ class TypeFacts(Record):
     sources: list[TypeFacts] | None = None
     """For `enumerate` and `zip`, the iterators inside."""
 
+    RECURS = True
+
 
 class Operand(Record):
     """What one stack entry held whenever an instruction began."""
@@ -108,7 +112,7 @@ class Code(Record):
     symbol: str
     name: str
     flags: int
-    instructions: list[tuple[Any, ...]]
+    instructions: tuple[tuple[Any, ...], ...]
     handlers: list[tuple[int, int, int, int]]
     constants: list[Constant]
     names: list[Constant]
@@ -119,6 +123,8 @@ class Code(Record):
     """Counts of positional, positional-only and keyword-only parameters."""
     slot_names: list[Constant]
     sites: dict[int, Site]
+    unseen: tuple[int, ...]
+    """The sites that the log has never seen run."""
     failures: dict[tuple[int, str], int]
     """For an offset and a kind of bet, how many compilations have lost it."""
 
@@ -149,7 +155,6 @@ class Order(Record):
     cache_path: bytes | None
     polishes: bool = False
     """Spend all the time that the code deserves. Otherwise the answer may be a draft."""
-    niceness: int = 0
 
-    def for_polishing(self, niceness: int = 19) -> Order:
-        return Order(self.facts, self.hints, self.cache_path, True, niceness)
+    def for_polishing(self) -> Order:
+        return self.but(polishes=True)

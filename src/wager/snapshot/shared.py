@@ -7,12 +7,13 @@ G = Structure(
     young young_limit stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience disable
     real_settrace real_set_local_events dict_version second reserve spare_floats spare_float_count
     spare_ints spare_int_count spare_wide_ints spare_wide_int_count
-    plain_dealloc array_type spare_containers"""
+    plain_dealloc array_type spare_containers spare_blocks block_owner
+    compiled_nanoseconds saved_nanoseconds crossings logged_events failures"""
 )
 """The one block of global state, known as the symbol `shared`.
 
 `running` is the unit whose own code, and nothing that it has called, holds the GIL.
-`second` carries a stub's second result.
+`second` carries a stub's second result. The last five are totals for the ledger; a crossing is a call of a hook.
 """
 
 PROFILE = Structure("budget entry loop_units sites")
@@ -30,8 +31,8 @@ CHOICE_LIMIT = 8
 SOURCE, MOST_SOURCES = 1 << 20, 3
 """From this place up are the iterators inside an `enumerate` or `zip` on top of the stack."""
 
-UNIT = Structure("function entries failures nanoseconds profile counters")
-"""The start of a compiled unit's data. `counters` is the first of one word for each guard."""
+UNIT = Structure("function entries crossings failures nanoseconds saving profile counters")
+"""The start of a compiled unit's data. `counters` is the first of one word for each guard. `saving` is a percentage."""
 
 RECORD = Structure("parent child table chunk outer_chunk outer_top outer_limit cells")
 """What an exit works from. It is on the C stack, and leads to the records of the calls that are waiting."""
@@ -47,6 +48,8 @@ SAW_INT, VARIES, MANY_CALLEES, OTHER_GLOBALS, IS_CALLED, SAW_DICT, SAW_VALUES = 
 
 SPARE_SIZES, SPARE_DEPTH = 32, 15
 """Dead lists under this size are kept for reuse, this many of each."""
+BLOCK_CLASSES, BLOCK_CLASS_BITS = 32, 8
+"""One freed block of `malloc` is kept for each of this many classes of size."""
 SAMPLE_DEPTH, MOST_SAMPLED = 5, 160
 """A sample holds this many frames of each thread, and this many in all."""
 COLLECTOR_HOLD = 1 << 24

@@ -7,7 +7,7 @@ from marshal import dumps, loads
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any, ClassVar, dataclass_transform
+    from typing import Any, ClassVar, Self, dataclass_transform
 else:
 
     def dataclass_transform():
@@ -27,6 +27,8 @@ class Record:
 
     HINTS: ClassVar[tuple[str, ...]] = ()
     """Fields that only guide bets. Code that was compiled with other values in them is still correct."""
+    RECURS: ClassVar[bool] = False
+    """One record lies in many places of a message. It holds no hints."""
     _FIELDS: ClassVar[tuple[str, ...]]
 
     def __init_subclass__(cls) -> None:
@@ -35,6 +37,9 @@ class Record:
     def __init__(self, *values: object, **named: object) -> None:
         vars(self).update(zip(self._FIELDS, values), **named)  # noqa: B905
 
+    def but(self, **changes: object) -> Self:
+        return type(self)(**vars(self) | changes)
+
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other) and vars(self) == vars(other)
 
@@ -42,34 +47,47 @@ class Record:
         return f"{type(self).__name__}({vars(self)})"
 
 
-def _flatten(value: Any, hints: list[Any]) -> Any:
-    if type(value) is list:
-        return [item if type(item) in _LEAVES else _flatten(item, hints) for item in value]
-    flat = value.copy() if type(value) is dict else {...: type(value).__name__, **vars(value)}
+def _flatten(value: Any, hints: list[Any], earlier: dict[int, dict[Any, int]]) -> Any:
+    kind = type(value)
+    if kind is list:
+        return [item if type(item) in _LEAVES else _flatten(item, hints, earlier) for item in value]
+    if id(value) in earlier:
+        return earlier[id(value)]
+    flat = value.copy() if kind is dict else {...: kind.__name__, **vars(value)}
     for key, item in flat.items():
-        if type(item) not in _LEAVES:
-            flat[key] = _flatten(item, hints)
-    for name in getattr(value, "HINTS", ()):
-        hints.append(flat.pop(name, None))
+        if item and type(item) not in _LEAVES:
+            flat[key] = _flatten(item, hints, earlier)
+    if kind is not dict:
+        for name in kind.HINTS:
+            hints.append(flat.pop(name, None))
+        if kind.RECURS:
+            earlier[id(value)] = {...: len(earlier)}
     return flat
 
 
-def _revive(value: Any, hints: Iterator[Any]) -> Any:
+def _revive(value: Any, hints: Iterator[Any], earlier: list[Record]) -> Any:
     if type(value) is list:
-        return [item if type(item) in _LEAVES else _revive(item, hints) for item in value]
+        return [item if type(item) in _LEAVES else _revive(item, hints, earlier) for item in value]
     name = value.pop(..., None)
-    items = {key: item if type(item) in _LEAVES else _revive(item, hints) for key, item in value.items()}
-    return _RECORDS[name](**items, **{hint: next(hints) for hint in _RECORDS[name].HINTS}) if name else items
+    if type(name) is int:
+        return earlier[name]
+    items = {key: item if type(item) in _LEAVES else _revive(item, hints, earlier) for key, item in value.items()}
+    if not name:
+        return items
+    record = _RECORDS[name](**items, **{hint: next(hints) for hint in _RECORDS[name].HINTS})
+    if record.RECURS:
+        earlier.append(record)
+    return record
 
 
 def pack(message: Any) -> tuple[bytes, bytes]:
     """A message's facts, and its hints."""
     hints: list[Any] = []
-    return dumps(_flatten([message], hints), _CANONICAL), dumps(hints)
+    return dumps(_flatten([message], hints, {}), _CANONICAL), dumps(hints)
 
 
 def unpack(facts: bytes, hints: bytes) -> Any:
-    return _revive(loads(facts), iter(loads(hints)))[0]
+    return _revive(loads(facts), iter(loads(hints)), [])[0]
 
 
 def encode(message: Any) -> bytes:

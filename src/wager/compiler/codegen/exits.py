@@ -53,7 +53,7 @@ class Exits:
         flags = IS_POLL * (reason == "poll") | IS_FAILURE * (reason not in ROUTINE_EXITS)
         label, arrivals = self._groups.setdefault((value.resume, value.releases), (f"exit{len(self._groups)}", []))
         arrivals.append((str(len(self._data.guards) << GUARD_SHIFT | flags), self.function.label))
-        self._data.guards.append(Guard(code, offset, reason))
+        self._data.guards.append((code, offset, reason))
         return label
 
     def record(self, resume: Resume, releases: tuple[Value, ...]) -> None:

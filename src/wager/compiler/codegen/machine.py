@@ -40,14 +40,15 @@ class Assembly(NamedTuple):
     guards: Sequence[Guard] = ()
     inlined: Sequence[int] = ()
     notes: str = ""
+    saving: float = 0.0
     is_for_tests: bool = False
 
     def assemble(self, polishes: bool = False) -> Artefact:
         """Optimising takes LLVM ten times as long, so a long text first gets a draft."""
         is_quick = self.is_for_tests or (not polishes and len(self.text) > LONGEST_AT_ONCE)
         artefact = assemble(self.text, () if is_quick else self.passes, self.data, level=0 if is_quick else 2)
-        artefact.guards, artefact.inlined, artefact.notes = list(self.guards), list(self.inlined), self.notes
-        artefact.is_draft = is_quick and not self.is_for_tests
+        artefact.guards, artefact.inlined, artefact.notes = tuple(self.guards), list(self.inlined), self.notes
+        artefact.saving, artefact.is_draft = self.saving, is_quick and not self.is_for_tests
         return artefact
 
 
@@ -109,8 +110,12 @@ def _link(image: Any, data: list[int | str]) -> Artefact:
             raise ValueError(f"relocation {kind} against {name!r}")
         struct.pack_into("<i", code, offset, address + addend - offset)
     words = struct.pack(f"<{len(data)}q", *(0 if isinstance(word, str) else word for word in data))
-    wanted = [(8 * index, word) for index, word in enumerate(data) if isinstance(word, str)]
+    places: dict[str, list[int]] = {}
+    for index, word in enumerate(data):
+        if isinstance(word, str):
+            places.setdefault(word, []).append(index)
+    wanted = {symbol: tuple(indexes) for symbol, indexes in places.items()}
     exports = {name: address for name, address in symbols if name and "." not in name and address is not None} | {
         DATA: data_start
     }
-    return Artefact(bytes(code), words, wanted, exports, [], [])
+    return Artefact(bytes(code), words, wanted, exports, (), [])

@@ -45,8 +45,8 @@ TRANSLATORS_OF_DATA = (arrays, containers, exceptions, generators, mappings, sli
 MOST_BUILDS = 16
 
 
-def build(snapshot: Snapshot) -> tuple[list[Graph], list[int]]:
-    """The unit's graph, then those of its subroutines; and the indexes of the codes that they take in."""
+def build(snapshot: Snapshot) -> tuple[list[Graph], list[int], float]:
+    """The unit's graph, then those of its subroutines; the indexes of the codes that they take in; and the saving."""
     compilation = Compilation(snapshot, _build_graph)
     graphs = subroutines.summarise(_build_graph(compilation, _enter_unit), compilation)
     if any(
@@ -56,7 +56,7 @@ def build(snapshot: Snapshot) -> tuple[list[Graph], list[int]]:
     ):
         for value in (value for graph in graphs for value in graph.values() if value.op.name == "poll"):
             value.imm = "allocates"
-    return graphs, [index for graph in graphs for index in graph.codes]
+    return graphs, [index for graph in graphs for index in graph.codes], compilation.last_estimate.saving
 
 
 def _build_graph(compilation: Compilation, enter: Callable[[Builder], None]) -> Graph:
@@ -76,6 +76,7 @@ def _build_graph(compilation: Compilation, enter: Callable[[Builder], None]) -> 
             b.graph.order()
             if not Structure(b.graph).is_reducible():
                 raise Declined("a loop has two ways in")
+            compilation.last_estimate = b.estimate
             return b.graph
     raise Declined("the types of the loop's variables do not settle")
 
@@ -86,6 +87,7 @@ def _enter_unit(b: Builder) -> None:
     b.frame_stack = b.load(b.thread, L.thread_stack_top)
     tables = b.load(address, L.frame_globals), b.load(address, L.frame_builtins)
     b.frames.append(Frame(root, 0, address, *tables, root.at[start], start))
+    b.estimate.interruptions = 0 if b.snapshot.is_loop else b.frame.frequency / 2
     if b.snapshot.is_loop or not runs_when_called(root.code.flags):
         _adopt_stack(b)
         return

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from wager.compiler.frontend.call_graph import CallGraph
+from wager.compiler.frontend.estimate import HELPER, Estimate
 from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Key, State
 from wager.compiler.frontend.values import NONE_TYPE, Boxed, Item, Number
@@ -81,6 +82,8 @@ class Compilation:
         self.framed: set[int] = set()
         self.call_graph = CallGraph(self.bytecodes)
         self.growing: list[Graph] = []
+        self.last_estimate = Estimate()
+        """Of the graph that was finished last."""
 
     def is_large(self) -> bool:
         graphs = [*self.growing, *(subroutine.graph for subroutine in self.subroutines if subroutine.graph)]
@@ -104,6 +107,7 @@ class Builder:
         self.kept_on_entry = 0
         self.at_loop_header = False
         self.frame_stack = self.graph.null
+        self.estimate = Estimate()
         self.go_to: Callable[[int], None]
         self.walk: Callable[[], None]
 
@@ -199,6 +203,7 @@ class Builder:
 
     def translate(self, instruction: Instruction) -> None:
         self.state.replaced = {}
+        self.estimate.instructions += self.frame.frequency
         if not any(attempt(self, instruction.arg) for attempt in SPECIAL_CASES.get(instruction.op, ())):
             HANDLERS.get(instruction.op, HANDLERS["unsupported"])(self, instruction.arg)
 
@@ -278,6 +283,7 @@ class Builder:
         self.emit("store", base, value, imm=Place(field.offset, field.size, region))
 
     def call(self, routine: Routine, *args: Value) -> Value:
+        self.estimate.interruptions += HELPER * self.frame.frequency
         return self.emit("call", *args, imm=routine, result=routine.result)
 
     def branch(self, condition: Value, percentage: int | None = None) -> tuple[State | None, State | None]:

@@ -41,6 +41,7 @@ def show_position(b: Builder, frame: Frame) -> None:
 
 
 def make_frames_true(b: Builder) -> None:
+    b.estimate.interruptions += b.frame.frequency
     link_frames(b, len(b.frames))
     for item in [part for entry in b.stack for part in within(entry)]:
         if isinstance(item, Virtual) and item.kind in ("instance", "generator"):

@@ -131,6 +131,7 @@ def open_frame(
     address = b.emit("add", b.frame_stack, b.const(caller.room))
     frame = Frame(bytecode, len(b.frames), address, *tables, bytecode.instructions[0], 0, len(b.stack))
     frame.room, frame.sequel = caller.room + bytecode.frame_length, sequel
+    frame.weight = caller.frequency / max(bytecode.calls, 1)
     frame.path = (*caller.path, (caller.bytecode.index, caller.instruction.start))
     for index in range(len(bytecode.code.slots)):
         item = b.state.latest(parameters[index]) if index < len(parameters) else b.null

@@ -13,7 +13,7 @@ from wager.compiler.ir.graph import Block, Resume, Value
 from wager.cpython.bytecode import ENDS_FLOW, Instruction
 from wager.cpython.flow import Flow, first_statement, live_locals
 from wager.cpython.layout import L
-from wager.snapshot.request import Code
+from wager.snapshot.request import Code, Site
 
 GLOBAL = -1
 Key = tuple[int, int | str]
@@ -35,6 +35,7 @@ class Bytecode:
 
     def __init__(self, index: int, code: Code) -> None:
         self.index, self.code = index, code
+        code.sites |= dict.fromkeys(code.unseen, Site(0, 0, []))
         self.instructions = [Instruction(*fields) for fields in code.instructions]
         self.at = {instruction.start: instruction for instruction in self.instructions}
         self.frame_length = L.frame_slots.offset + 8 * (len(code.slots) + code.stack_size)
@@ -50,15 +51,18 @@ class Bytecode:
         return live_locals(self.instructions, self.code.handlers)
 
     @cached_property
-    def seen(self) -> list[Instruction]:
-        """The instructions that the log has seen run."""
-        seen, runs = [], True
+    def counts(self) -> dict[int, int]:
+        """How often the log has seen each instruction run."""
+        counts, count = {}, max(self.calls, 1)
         for instruction in self.instructions:
             site = self.code.sites.get(instruction.start)
-            runs = bool(site.count) if site else runs
-            seen += [instruction] * runs
-            runs &= instruction.op not in ENDS_FLOW
-        return seen
+            count = counts[instruction.start] = site.count if site else count
+            count *= instruction.op not in ENDS_FLOW
+        return counts
+
+    @cached_property
+    def seen(self) -> list[Instruction]:
+        return [instruction for instruction in self.instructions if self.counts[instruction.start]]
 
     @property
     def seen_size(self) -> int:
@@ -103,6 +107,12 @@ class Frame:
     returns: list[State] = field(default_factory=list)
     raised: list[State] = field(default_factory=list)
     path: tuple[tuple[int, int], ...] = ()
+    weight: float = 1.0
+    """Scales the counts in its log to those of the outermost frame."""
+
+    @property
+    def frequency(self) -> float:
+        return self.weight * self.bytecode.counts[self.instruction.start]
 
 
 @dataclass

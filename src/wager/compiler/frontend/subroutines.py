@@ -183,6 +183,7 @@ def _live_items(b: Builder, stack: list[Item]) -> list[Item]:
 
 def invoke(b: Builder, subroutine: Subroutine, function: Item, parameters: list[Item], sequel: Sequel) -> None:
     state, base = b.state, len(b.stack)
+    b.estimate.instructions += b.frame.frequency * subroutine.bytecode.seen_size
     for key in [key for key in state.homes if key[0] == GLOBAL]:
         flush(b, key)
         state.homes.pop(key, None)

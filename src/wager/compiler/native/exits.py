@@ -46,6 +46,7 @@ def leave(unit: int, record: int, guard: int) -> int:
     UNIT.counters[unit + 8 * (guard >> GUARD_SHIFT)] += 1
     if guard & IS_FAILURE:
         UNIT.failures[unit] += 1
+        G.failures[SHARED] += 1
         spend(UNIT.profile[unit], FAILURE_COST)
     outermost = record
     RECORD.child[record] = 0

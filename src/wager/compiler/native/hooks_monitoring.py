@@ -7,7 +7,7 @@ from wager.compiler.native.objects import SHARED, int_value, retain, to_slot
 from wager.compiler.native.running import consult, profile_of, run_unit, unit_at
 from wager.cpython.layout import L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import PROFILE, SITE, G
+from wager.snapshot.shared import PROFILE, SITE, UNIT, G
 
 
 @stub
@@ -21,7 +21,9 @@ def enter(site: int, code: int, offset: int) -> int:
     """Run the unit that starts here, if there is one, and leave the frame where the interpreter should carry on."""
     thread = c.PyThreadState_Get()
     unit = unit_at(site, thread, code, offset)
+    G.crossings[SHARED] += 1
     if unit:
+        UNIT.crossings[unit] += 1
         frame = current_frame(thread)
         # While compiled code runs, the thread must not look as if it were inside a callback.
         event = L.thread_event[thread]

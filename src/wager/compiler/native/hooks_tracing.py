@@ -117,6 +117,7 @@ def on_frame(thread: int, frame: int, throwing: int) -> int:
     if L.thread_tracing[thread]:
         plain: int = c._PyEval_EvalFrameDefault(thread, frame, throwing)
         return plain
+    G.crossings[SHARED] += 1
     code = code_of(frame)
     if G.eager[SHARED] and not throwing and not profile_of(code):
         consult(code, -1)
@@ -168,6 +169,7 @@ def on_trace(unused: int, holder: int, event: int, argument: int) -> int:
             L.thread_tracer[thread] = 0
         return 0
     G.patience[SHARED] -= 1
+    G.crossings[SHARED] += event != OPCODE
     if not profile or event == RETURN or L.thread_tracer[thread] != c.trace_function:
         return 0
     offset = offset_of(frame)

@@ -27,11 +27,12 @@ _MODULES = (
     "sampler",
     "generic",
     "calls",
+    "blocks",
 )
 
 
 _PASSES = ("sroa", "simplify_cfg", "always_inliner", "global_dead_code_eliminate", "simplify_cfg")
-_BUSIEST = ("objects", "arithmetic", "containers")
+_BUSIEST = ("objects", "arithmetic", "containers", "blocks")
 
 
 def load_stubs() -> None:

@@ -139,6 +139,7 @@ def source_of(iterator: int, index: int) -> int:
 def log_operands(profile: int, frame: int, offset: int) -> None:
     """The instruction at this offset is about to run."""
     spend(profile, 1)
+    G.logged_events[SHARED] += 1
     site = PROFILE.sites[profile + 8 * offset]
     if not site:
         return

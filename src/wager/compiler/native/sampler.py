@@ -9,7 +9,7 @@ from wager.snapshot.shared import MOST_SAMPLED, SAMPLE_DEPTH, UNIT, G
 
 CLOCK_MONOTONIC = 1
 PEEK_WITHOUT_WAITING = 0x42
-IMPATIENT = -25
+IMPATIENT = -12
 """Ticks count down. Passing this ends the sleep even if compiled code must be stopped for it."""
 BILLION = 10**9
 DROP_REQUEST = 1
@@ -45,6 +45,8 @@ def sleep_until_wanted(period: int, ticks: int) -> None:
         unit = G.running[SHARED]
         if unit and not G.attention[SHARED]:
             UNIT.nanoseconds[unit] += period
+            G.compiled_nanoseconds[SHARED] += period
+            G.saved_nanoseconds[SHARED] += period * UNIT.saving[unit] // 100
         if ticks <= 0 and (not G.running[SHARED] or ticks == IMPATIENT):
             return
         if G.worker[SHARED] and c_int(c.recv(G.worker[SHARED], deadline, 1, PEEK_WITHOUT_WAITING)) >= 0:

@@ -1,0 +1,82 @@
+"""What wager has cost the program and what it has saved, in seconds. It spends only what it can afford."""
+
+from __future__ import annotations
+
+from time import monotonic, thread_time
+
+from wager.runtime.profiles import Unit
+from wager.runtime.stubs import SHARED
+from wager.runtime.supplier import CORES
+from wager.snapshot.shared import G
+
+CROSSING, LOGGED_EVENT, FAILURE, TICK = 30e-9, 35e-9, 300e-9, 50e-6
+"""Prices: of a hook's call, a logged instruction, a failed guard, and taking the GIL."""
+GOOD_SAVING, DISAPPOINTMENT = 0.25, 0.6
+ALLOWANCE = 0.004
+"""The share of the run that may go on looking for hot code, even if none is found."""
+LEAST_CREDIT, MOST_CREDIT, EARLY_CREDIT = 0.010, 0.15, 0.12
+"""What may be spent ahead of savings. The last is a share of the run so far."""
+AMPLE, SHARE_WINDOW = 0.03, 0.03
+
+
+def unit_profit(unit: Unit) -> float:
+    return unit.saving * unit.seconds - CROSSING * unit.crossings - FAILURE * unit.failure_count
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.focus = 0.0
+        """From 0 to 1: how much of the time is in a few functions, whose compiling would soon be repaid."""
+        self.compiled_share = 0.0
+        """Of the time just gone."""
+        self._started = self._share_since = monotonic()
+        self._compiled_before, self._hope = 0, 1.0
+        self._planning = self._worker = 0.0
+        self._tick_started: float | None = None
+
+    def begin_tick(self) -> None:
+        self._tick_started = thread_time()
+        if (window := monotonic() - self._share_since) > SHARE_WINDOW:
+            self.compiled_share = (G.compiled_nanoseconds[SHARED] - self._compiled_before) / 1e9 / window
+            self._share_since, self._compiled_before = monotonic(), G.compiled_nanoseconds[SHARED]
+
+    def end_tick(self, worker_time: float) -> None:
+        self._planning, self._tick_started = self._planning_so_far() + TICK, None
+        self._worker = worker_time * (CORES == 1)
+
+    def note_outcome(self, saving: float) -> None:
+        """Each compilation that saves little cuts the credit for the next."""
+        self._hope = 1.0 if saving >= GOOD_SAVING else self._hope * DISAPPOINTMENT
+
+    @property
+    def _promise(self) -> float:
+        return self._hope * self.focus**4
+
+    @property
+    def is_promising(self) -> bool:
+        return self.is_rich or self._promise > 0.3
+
+    def _planning_so_far(self) -> float:
+        return self._planning + (0 if self._tick_started is None else thread_time() - self._tick_started)
+
+    @property
+    def running_profit(self) -> float:
+        """Of the code that has been compiled, without the cost of compiling it."""
+        saved = G.saved_nanoseconds[SHARED] / 1e9
+        return saved - CROSSING * G.crossings[SHARED] - FAILURE * G.failures[SHARED]
+
+    @property
+    def profit(self) -> float:
+        return self.running_profit - LOGGED_EVENT * G.logged_events[SHARED] - self._planning_so_far() - self._worker
+
+    @property
+    def funds(self) -> float:
+        elapsed = monotonic() - self._started
+        credit = min(LEAST_CREDIT + MOST_CREDIT * self._promise, EARLY_CREDIT * elapsed + 0.004)
+        if CORES == 1:  # Nothing can be compiled without a much larger loan.
+            credit += self._promise * elapsed / 2
+        return self.profit + ALLOWANCE * elapsed + credit
+
+    @property
+    def is_rich(self) -> bool:
+        return self.profit > AMPLE

@@ -1,0 +1,132 @@
+"""Finds what is worth compiling: samples lead to logs, and logs to places. Takes out what does not pay."""
+
+from __future__ import annotations
+
+from time import monotonic
+
+from wager.runtime import policy
+from wager.runtime.heat import Heat
+from wager.runtime.ledger import unit_profit
+from wager.runtime.profiles import Profile, Unit
+from wager.runtime.stubs import SHARED, Stubs
+from wager.snapshot.shared import G
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wager.runtime.planner import Planner
+
+MOST_TICKS_BETWEEN_SAMPLES = 40
+HOT, HOT_WHEN_RICH = 1.9, 0.6
+"""The heat at which code is logged. Each fruitless log doubles it."""
+LOG_TIME = 0.008
+"""How long a log may keep a hook on that costs all calls."""
+DEEPEST_DEBT, BEARABLE_LOSS, MOST_REMEMBERED_PROFIT = -0.004, -0.002, 0.05
+AUDIT_PERIOD = 0.1
+
+
+class Scout:
+    def __init__(self, planner: Planner) -> None:
+        self._planner, self._ledger = planner, planner.ledger
+        self.heat = Heat()
+        self.ticks_between_samples = 1.0
+        self._logging: set[Profile] = set()
+        self._hook_needed_until = self._next_audit = 0.0
+        self._last_profit = self._hook_profit = 0.0
+        self._sightings = self._sightings_wanted = 0
+        self._failures_seen = 0
+
+    def start_log(self, profile: Profile) -> None:
+        if profile.sites:
+            profile.begin_log(policy.logging_budget(profile))
+            self._logging.add(profile)
+            self._hook_needed_until = monotonic() + LOG_TIME
+            self._planner.hooks.watch(profile)
+            self._planner.hooks.set_global_hook(True)
+
+    def forget(self, profile: Profile) -> None:
+        self._logging.discard(profile)
+
+    def give_another_chance(self) -> None:
+        """There is new machine code."""
+        self._hook_profit = max(self._hook_profit, 0)
+        self._planner.hooks.set_global_hook(True)
+
+    def look(self, stubs: Stubs) -> None:
+        self._sample(stubs)
+        self._review_logs()
+        self._review_hook()
+        if monotonic() > self._next_audit:
+            self._next_audit = monotonic() + AUDIT_PERIOD
+            self._audit()
+
+    def _sample(self, stubs: Stubs) -> None:
+        planner, ledger = self._planner, self._ledger
+        codes = self.heat.sample(stubs)
+        ledger.focus = self.heat.focus
+        is_rich, found_news = ledger.is_rich, False
+        hot = HOT_WHEN_RICH if is_rich else HOT
+        for code in codes if ledger.funds > 0 else ():
+            known = planner.profiles.get(id(code))
+            found_news |= not known
+            self._sightings += bool(known and known.units)
+            if self.heat.of(id(code)) >= hot * 2 ** min(known.idle_logs if known else 0, 6):
+                profile = planner.profile_for(code)
+                if profile not in self._logging and not planner.compilations.concerns(profile):
+                    self.start_log(profile)
+                    self.heat.cool(id(code), 0.5)
+        slower = min(self.ticks_between_samples + 0.4, MOST_TICKS_BETWEEN_SAMPLES)
+        self.ticks_between_samples = 1 if found_news and is_rich else slower
+
+    def _review_logs(self) -> None:
+        is_rich, is_in_debt = self._ledger.is_rich, self._ledger.funds < DEEPEST_DEBT
+        for profile in [profile for profile in self._logging if is_in_debt or not profile.is_logging]:
+            self._logging.remove(profile)
+            pace = profile.end_log()
+            self._planner.hooks.watch(profile)
+            if not policy.is_worth_compiling(profile, pace, is_rich):
+                # It may have become hot only just now. A second slow log says that it has not.
+                profile.slow_logs += 1
+                if profile.slow_logs % 2 and is_rich:
+                    self.start_log(profile)
+                continue
+            profile.slow_logs = 0
+            places = policy.places_to_compile(profile)
+            profile.idle_logs += not places
+            for place in places:
+                self._planner.compilations.request(profile, place)
+
+    def _review_hook(self) -> None:
+        """After each time that the hook has not paid, twice as many samples must find compiled code's source."""
+        hooks, profit = self._planner.hooks, self._ledger.running_profit
+        self._hook_profit = min(self._hook_profit + profit - self._last_profit, MOST_REMEMBERED_PROFIT)
+        self._last_profit = profit
+        if not hooks.has_global_hook:
+            if self._sightings > self._sightings_wanted:
+                self.give_another_chance()
+        elif monotonic() > self._hook_needed_until and (self._hook_profit < BEARABLE_LOSS or not self._planner.units):
+            hooks.set_global_hook(False)
+            self._sightings, self._sightings_wanted = 0, min(2 * self._sightings_wanted + 1, 30)
+
+    def _audit(self) -> None:
+        has_new_failures, self._failures_seen = G.failures[SHARED] > self._failures_seen, G.failures[SHARED]
+        for (profile, place), unit in list(self._planner.units.items()):
+            if has_new_failures and unit.failure_count > unit.failures_seen and self._ledger.funds > 0:
+                self._log_failures(profile, unit)
+            if unit.is_skimped and self._ledger.is_rich and policy.is_open(profile, place):
+                unit.is_skimped = False
+                self._planner.compilations.request(profile, place)
+            if unit_profit(unit) < BEARABLE_LOSS:
+                if policy.is_failing(unit):
+                    policy.learn_from_failures(unit)
+                    self._planner.install(profile, place, None)
+                    unit.is_closed = True
+                elif not unit.is_closed and not unit.is_draft:
+                    unit.is_closed = True
+                    self._planner.hooks.watch(profile)
+
+    def _log_failures(self, profile: Profile, unit: Unit) -> None:
+        """The log must see what the guards did not expect."""
+        unit.failures_seen = 2 * unit.failure_count
+        for owner in dict.fromkeys([profile, *(owner for owner, _, _ in unit.failures())]):
+            if owner not in self._logging:
+                self.start_log(owner)
