@@ -49,3 +49,11 @@ def reseeded_and_restored(turn):
 
 
 print(hash(random.getstate()[1]), hash(own.getstate()[1]))
+
+
+@repeat
+def wide_draws(turn):
+    return [random.getrandbits(bits) for bits in (1, 31, 32, 33, 40, 62, 63, 63 + turn // 50)]
+
+
+print(random.random())

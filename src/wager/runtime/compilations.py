@@ -6,6 +6,7 @@ import os
 from time import monotonic
 
 from wager.runtime import policy
+from wager.runtime.ledger import OVERDRAFT
 from wager.runtime.loader import Mapping
 from wager.runtime.profiles import ENTRY, Profile, Unit
 from wager.runtime.snapshots import SnapshotTaker
@@ -70,8 +71,8 @@ class Compilations:
             if self._current is job:
                 break
 
-    def _can_afford(self) -> bool:
-        return self._options.eager or self._ledger.funds > 0
+    def _can_afford(self, overdraft: float = 0) -> bool:
+        return self._options.eager or self._ledger.funds > -overdraft
 
     def _may_start(self) -> bool:
         """With one core to spare, polishing the code that takes most of the time comes before compiling more."""
@@ -100,7 +101,7 @@ class Compilations:
         if not job.taker:
             job.taker = SnapshotTaker(self._planner.profile_for, code, place)
             job.taker.look_further()
-        while not job.taker.is_complete and self._can_afford():
+        while not job.taker.is_complete and self._can_afford(OVERDRAFT):
             if may_wait and job.taker.needs_log:
                 self._wait_for_logs(job, job.taker.unlogged())
                 return
@@ -127,11 +128,12 @@ class Compilations:
             self._planner.give_up(f"{profile.name} in {profile.filename}: {answer.reason}", answer.notes)
         if self._options.dump_ir:
             os.write(2, answer.notes.encode(errors="replace"))
-        self._ledger.note_outcome(0 if isinstance(answer, Refusal) else answer.saving)
+        self._ledger.note_outcome(answer)
         if isinstance(answer, Refusal):
             profile.refuse(job.place, answer.reason)
             self._planner.install(profile, job.place, None)
-            self._scout.start_log(profile)
+            if self._options.eager:
+                self._scout.start_log(profile)
             return
         unit = self._install(job, answer)
         if answer.is_draft:
@@ -142,7 +144,7 @@ class Compilations:
         for each in covered:
             self._scout.heat.cool(each.code_address, 0.2)
         # Logs that are ready for its exits make a second compilation better, and sooner.
-        if self._options.eager or self._ledger.is_promising:
+        if self._options.eager or self._ledger.is_promising or self._ledger.is_rich:
             for each in dict.fromkeys((profile, *unit.inlined)):
                 self._scout.start_log(each)
 

@@ -39,7 +39,7 @@ class Heat:
             slot = self._slots + 8 * index
             if address := WORD[slot]:
                 if address not in codes:
-                    self._weights[address] = self.of(address) + 1 / (1 + index % SAMPLE_DEPTH / 2)
+                    self._weights[address] = self.of(address) + 1 / (1 + index % SAMPLE_DEPTH / 4)
                 codes[address] = object_in(slot)
                 c.Py_DecRef(address)
         self.sample_count += 1

@@ -7,15 +7,20 @@ from time import monotonic, thread_time
 from wager.runtime.profiles import Unit
 from wager.runtime.stubs import SHARED
 from wager.runtime.supplier import CORES
+from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.shared import G
 
 CROSSING, LOGGED_EVENT, FAILURE, TICK = 30e-9, 35e-9, 300e-9, 50e-6
 """Prices: of a hook's call, a logged instruction, a failed guard, and taking the GIL."""
-GOOD_SAVING, DISAPPOINTMENT = 0.25, 0.6
-ALLOWANCE = 0.004
-"""The share of the run that may go on looking for hot code, even if none is found."""
-LEAST_CREDIT, MOST_CREDIT, EARLY_CREDIT = 0.010, 0.15, 0.12
+OVERDRAFT = 0.02
+"""Allowed to a job that has begun, since half of one is worth little."""
+FAIR_SAVING, FIRST_GUARDS = 0.25, 200
+"""Credit starts as if code with this many guards had been compiled, with this saving."""
+ALLOWANCE, LATE_ALLOWANCE, LATE = 0.004, 0.012, 4.0
+"""The share of the run that may be spent even if nothing is gained, and what is added after some seconds."""
+LEAST_CREDIT, MOST_CREDIT, EARLY_CREDIT = 0.03, 0.12, 0.12
 """What may be spent ahead of savings. The last is a share of the run so far."""
+PROMISING, LARGEST_LOAN = 2, 1.5
 AMPLE, SHARE_WINDOW = 0.03, 0.03
 
 
@@ -30,7 +35,8 @@ class Ledger:
         self.compiled_share = 0.0
         """Of the time just gone."""
         self._started = self._share_since = monotonic()
-        self._compiled_before, self._hope = 0, 1.0
+        self._compiled_before = 0
+        self._mean_saving, self._guards = FAIR_SAVING, FIRST_GUARDS
         self._planning = self._worker = 0.0
         self._tick_started: float | None = None
 
@@ -44,17 +50,20 @@ class Ledger:
         self._planning, self._tick_started = self._planning_so_far() + TICK, None
         self._worker = worker_time * (CORES == 1)
 
-    def note_outcome(self, saving: float) -> None:
-        """Each compilation that saves little cuts the credit for the next."""
-        self._hope = 1.0 if saving >= GOOD_SAVING else self._hope * DISAPPOINTMENT
+    def note_outcome(self, answer: Artefact | Refusal) -> None:
+        """What each compilation is expected to save raises or cuts the credit for the next."""
+        saving, guards = (answer.saving, len(answer.guards)) if isinstance(answer, Artefact) else (0, FIRST_GUARDS // 2)
+        self._guards += guards
+        weight = guards / min(self._guards, 10 * FIRST_GUARDS + guards)
+        self._mean_saving += weight * (min(saving, 3 * FAIR_SAVING) - self._mean_saving)
 
     @property
-    def _promise(self) -> float:
-        return self._hope * self.focus**4
+    def _hope(self) -> float:
+        return (self._mean_saving / FAIR_SAVING) ** 2
 
     @property
     def is_promising(self) -> bool:
-        return self.is_rich or self._promise > 0.3
+        return self._hope > PROMISING and self.funds > 0
 
     def _planning_so_far(self) -> float:
         return self._planning + (0 if self._tick_started is None else thread_time() - self._tick_started)
@@ -72,10 +81,12 @@ class Ledger:
     @property
     def funds(self) -> float:
         elapsed = monotonic() - self._started
-        credit = min(LEAST_CREDIT + MOST_CREDIT * self._promise, EARLY_CREDIT * elapsed + 0.004)
+        credit = min(self._hope * (LEAST_CREDIT + MOST_CREDIT * self.focus**4), EARLY_CREDIT * elapsed + 0.004)
+        # On 3.11, good code makes a loss until there is enough of it.
+        credit += min(max(self._hope - PROMISING, 0) / 16 * elapsed, LARGEST_LOAN)
         if CORES == 1:  # Nothing can be compiled without a much larger loan.
-            credit += self._promise * elapsed / 2
-        return self.profit + ALLOWANCE * elapsed + credit
+            credit += self._hope * self.focus**4 * elapsed / 2
+        return self.profit + ALLOWANCE * elapsed + LATE_ALLOWANCE * max(elapsed - LATE, 0) + credit
 
     @property
     def is_rich(self) -> bool:

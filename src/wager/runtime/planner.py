@@ -91,7 +91,7 @@ class Planner:
                 self.stubs.doze(int(TICK * 1e9), 3)
             else:
                 # Even a wake-up without the GIL may take the program's core.
-                ticks = int(self.scout.ticks_between_samples) + 1
+                ticks = self.scout.ticks_to_next_look
                 stride = max(min(ticks // 4, 2 if self.compilations.is_busy else 8), 1)
                 self.stubs.doze(int(stride * TICK * 1e9), ticks // stride)
 

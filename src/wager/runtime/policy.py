@@ -14,8 +14,8 @@ SHORTEST_CALL, LONG_CALL = 7, 2000
 """In sites logged. Entering a shorter call costs more than it saves; the loops of a longer one are worth entering."""
 
 
-def logging_budget(profile: Profile) -> int:
-    return min((24000 if profile.flow.loops else 4000) + 200 * len(profile.instructions), 150000)
+def logging_budget(profile: Profile, is_thorough: bool) -> int:
+    return min((24000 if profile.flow.loops or is_thorough else 4000) + 200 * len(profile.instructions), 150000)
 
 
 def is_failing(unit: Unit) -> bool:

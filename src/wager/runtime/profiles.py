@@ -137,7 +137,7 @@ class Profile:
         self.resumptions = [place for place in flow.resumptions(self.instructions) if place not in self.flow.loops]
         self.address = allocate(PROFILE.sites.offset + 8 * length)
         self.sites: dict[int, int] = {}
-        self._add_sites("super" in code.co_names)
+        self._add_sites(code.co_names)
         self.units: dict[int, Unit] = {}
         self.history: list[tuple[int, Unit | str]] = []
         """For each compilation, its place and its unit or the reason why there is none."""
@@ -147,10 +147,10 @@ class Profile:
         self.idle_logs = self.slow_logs = 0
         self._log_started, self._budget = 0.0, 0
 
-    def _add_sites(self, uses_super: bool) -> None:
+    def _add_sites(self, names: tuple[str, ...]) -> None:
         if not self.instructions:
             return
-        first = flow.first_statement(self.instructions)
+        first, uses_super = flow.first_statement(self.instructions), "super" in names
         leaders = {first, *self.resumptions, *self.flow.loops, *self.flow.handler_at.values()}
         for instruction in self.instructions:
             if instruction.target is not None:
@@ -171,6 +171,8 @@ class Profile:
             (PROFILE.entry if offset == ENTRY else PROFILE.sites)[self.address + 8 * max(offset, 0)] = site
             SITE.operand_count[site], SITE.is_loop[site] = len(operands), offset in self.flow.loops
             site += SITE.operands.offset
+            if operands and self.flow.at[offset].op == "store_attr":
+                OPERAND.name[site] = id(names[self.flow.at[offset].arg])
             for place, flags in operands:
                 OPERAND.place[site], OPERAND.flags[site] = place, flags
                 site += OPERAND.length

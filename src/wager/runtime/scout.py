@@ -6,7 +6,7 @@ from time import monotonic
 
 from wager.runtime import policy
 from wager.runtime.heat import Heat
-from wager.runtime.ledger import unit_profit
+from wager.runtime.ledger import OVERDRAFT, unit_profit
 from wager.runtime.profiles import Profile, Unit
 from wager.runtime.stubs import SHARED, Stubs
 from wager.snapshot.shared import G
@@ -15,20 +15,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from wager.runtime.planner import Planner
 
-MOST_TICKS_BETWEEN_SAMPLES = 40
-HOT, HOT_WHEN_RICH = 1.9, 0.6
+MOST_TICKS_BETWEEN_SAMPLES = 100
+HOT, HOT_WHEN_RICH = 2.9, 0.6
 """The heat at which code is logged. Each fruitless log doubles it."""
-LOG_TIME = 0.008
+LOG_TIME = 0.005
 """How long a log may keep a hook on that costs all calls."""
-DEEPEST_DEBT, BEARABLE_LOSS, MOST_REMEMBERED_PROFIT = -0.004, -0.002, 0.05
-AUDIT_PERIOD = 0.1
+BEARABLE_LOSS, MOST_REMEMBERED_PROFIT = -0.001, 0.05
+AUDIT_PERIOD, PLENTY = 0.1, 0.015
 
 
 class Scout:
     def __init__(self, planner: Planner) -> None:
         self._planner, self._ledger = planner, planner.ledger
         self.heat = Heat()
-        self.ticks_between_samples = 1.0
+        self._ticks_between_samples = 1.0
         self._logging: set[Profile] = set()
         self._hook_needed_until = self._next_audit = 0.0
         self._last_profit = self._hook_profit = 0.0
@@ -37,7 +37,8 @@ class Scout:
 
     def start_log(self, profile: Profile) -> None:
         if profile.sites:
-            profile.begin_log(policy.logging_budget(profile))
+            is_thorough = self._ledger.is_rich or self._ledger.is_promising
+            profile.begin_log(policy.logging_budget(profile, is_thorough))
             self._logging.add(profile)
             self._hook_needed_until = monotonic() + LOG_TIME
             self._planner.hooks.watch(profile)
@@ -59,26 +60,40 @@ class Scout:
             self._next_audit = monotonic() + AUDIT_PERIOD
             self._audit()
 
+    @property
+    def ticks_to_next_look(self) -> int:
+        """A hook that may be making a loss is not left on for long."""
+        is_on_trial = self._planner.hooks.has_global_hook and self._hook_profit < -BEARABLE_LOSS
+        is_on_trial = is_on_trial and not self._ledger.is_promising
+        return int(min(self._ticks_between_samples, 3) if is_on_trial else self._ticks_between_samples)
+
     def _sample(self, stubs: Stubs) -> None:
         planner, ledger = self._planner, self._ledger
         codes = self.heat.sample(stubs)
-        ledger.focus = self.heat.focus
-        is_rich, found_news = ledger.is_rich, False
-        hot = HOT_WHEN_RICH if is_rich else HOT
-        for code in codes if ledger.funds > 0 else ():
-            known = planner.profiles.get(id(code))
-            found_news |= not known
-            self._sightings += bool(known and known.units)
-            if self.heat.of(id(code)) >= hot * 2 ** min(known.idle_logs if known else 0, 6):
-                profile = planner.profile_for(code)
-                if profile not in self._logging and not planner.compilations.concerns(profile):
-                    self.start_log(profile)
-                    self.heat.cool(id(code), 0.5)
-        slower = min(self.ticks_between_samples + 0.4, MOST_TICKS_BETWEEN_SAMPLES)
-        self.ticks_between_samples = 1 if found_news and is_rich else slower
+        ledger.focus, funds, is_rich = self.heat.focus, ledger.funds, ledger.is_rich
+        knowns = [planner.profiles.get(id(code)) for code in codes]
+        self._sightings += funds > 0 and any(known and known.units for known in knowns)
+        # Until compiled code pays, only one bet at a time is made.
+        if (
+            is_rich
+            or ledger.is_promising
+            or (funds > 0 and not planner.compilations.is_busy and monotonic() > self._hook_needed_until)
+        ):
+            for code, known in zip(codes, knowns, strict=True):
+                hot = (HOT_WHEN_RICH if is_rich else HOT) * 2 ** min(known.idle_logs if known else 0, 6)
+                if self.heat.of(id(code)) >= hot and known not in self._logging:
+                    self._log_sampled(planner.profile_for(code))
+        slower = min(self._ticks_between_samples + (0.15 if funds > 0 else 3), MOST_TICKS_BETWEEN_SAMPLES)
+        is_new_phase = not all(knowns) and (is_rich or funds > PLENTY)
+        self._ticks_between_samples = min(slower, 1 if is_rich else 6) if is_new_phase else slower
+
+    def _log_sampled(self, profile: Profile) -> None:
+        if not self._planner.compilations.concerns(profile):
+            self.start_log(profile)
+            self.heat.cool(profile.code_address, 0.6)
 
     def _review_logs(self) -> None:
-        is_rich, is_in_debt = self._ledger.is_rich, self._ledger.funds < DEEPEST_DEBT
+        is_rich, is_in_debt = self._ledger.is_rich, self._ledger.funds < -OVERDRAFT
         for profile in [profile for profile in self._logging if is_in_debt or not profile.is_logging]:
             self._logging.remove(profile)
             pace = profile.end_log()
@@ -100,10 +115,11 @@ class Scout:
         hooks, profit = self._planner.hooks, self._ledger.running_profit
         self._hook_profit = min(self._hook_profit + profit - self._last_profit, MOST_REMEMBERED_PROFIT)
         self._last_profit = profit
+        is_losing = self._hook_profit < BEARABLE_LOSS and not self._ledger.is_promising
         if not hooks.has_global_hook:
             if self._sightings > self._sightings_wanted:
                 self.give_another_chance()
-        elif monotonic() > self._hook_needed_until and (self._hook_profit < BEARABLE_LOSS or not self._planner.units):
+        elif monotonic() > self._hook_needed_until and (is_losing or not self._planner.units):
             hooks.set_global_hook(False)
             self._sightings, self._sightings_wanted = 0, min(2 * self._sightings_wanted + 1, 30)
 
@@ -115,7 +131,7 @@ class Scout:
             if unit.is_skimped and self._ledger.is_rich and policy.is_open(profile, place):
                 unit.is_skimped = False
                 self._planner.compilations.request(profile, place)
-            if unit_profit(unit) < BEARABLE_LOSS:
+            if unit_profit(unit) < 2 * BEARABLE_LOSS:
                 if policy.is_failing(unit):
                     policy.learn_from_failures(unit)
                     self._planner.install(profile, place, None)

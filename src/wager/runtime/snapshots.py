@@ -81,14 +81,14 @@ class SnapshotTaker:
         self._depths, self._calls_wanted = [0], [0]
         self._depth = self._calls = 0
         self._sites: list[dict[int, Site]] = []
-        self._site_count = 0
+        self.site_count = 0
         self._constants: dict[int, Constant] = {}
         self._choices: dict[tuple[int, ...], list[Any]] = {}
 
     @property
     def is_complete(self) -> bool:
         index = len(self._sites)
-        return index == len(self.codes) or self._depths[index] > DEEPEST_CALLEE or self._site_count > MOST_SITES
+        return index == len(self.codes) or self._depths[index] > DEEPEST_CALLEE or self.site_count > MOST_SITES
 
     def unlogged(self) -> list[Profile]:
         """Callees that are still to be looked into, and whose logs are too short."""
@@ -109,7 +109,7 @@ class SnapshotTaker:
         instructions = profile.flow.inside(self._place) if self._is_loop and not index else profile.instructions
         sites = [(each, profile.sites[each.start]) for each in instructions if each.start in profile.sites]
         self._sites.append({each.start: self._site(code, each, site) for each, site in sites if SITE.count[site]})
-        self._site_count += len(self._sites[-1])
+        self.site_count += len(self._sites[-1])
 
     def finish(self, generic: bool, options: Options) -> Snapshot:
         codes = list(map(self._code, range(len(self.codes))))

@@ -68,10 +68,8 @@ class Stubs:
         if (name := c._PyMem_GetCurrentAllocatorName()) and c_string(name) == b"pymalloc":
             G.spare_blocks[SHARED], allocator = allocate(16 * BLOCK_CLASSES), allocate(_ALLOCATOR.length)
             c.PyMem_GetAllocator(_RAW_DOMAIN, allocator)
-            _ALLOCATOR.malloc[allocator], _ALLOCATOR.free[allocator] = (
-                self.symbols["take_block"],
-                self.symbols["give_block"],
-            )
+            _ALLOCATOR.malloc[allocator] = self.symbols["take_block"]
+            _ALLOCATOR.free[allocator] = self.symbols["give_block"]
             c.PyMem_SetAllocator(_RAW_DOMAIN, allocator)
 
     def improve(self, answer: Artefact | Refusal) -> None:

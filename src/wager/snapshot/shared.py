@@ -22,8 +22,9 @@ PROFILE = Structure("budget entry loop_units sites")
 SITE = Structure("count depth unit threshold is_loop operand_count operands")
 """Feedback for one instruction, and the compiled code that starts there."""
 
-OPERAND = Structure("place flags value types t1 t2 t3 t4 t5 t6 t7 callees c1 c2 c3 c4 c5 c6 c7")
+OPERAND = Structure("place name flags value types t1 t2 t3 t4 t5 t6 t7 callees c1 c2 c3 c4 c5 c6 c7")
 """`place` is a depth in the stack, or the complement of a local's index.
+`name` is the attribute that is stored in it, if any.
 
 Types, and callees' code, are held by weak reference. A C function is its method definition with the low bit set.
 """
@@ -45,12 +46,13 @@ QUESTION = Structure("next code offset answered")
 
 MANY_TYPES, SAW_NULL, SAW_SOLE, SAW_NEGATIVE, SAW_MEDIUM, SAW_BIG = (1 << bit for bit in range(6))
 SAW_INT, VARIES, MANY_CALLEES, OTHER_GLOBALS, IS_CALLED, SAW_DICT, SAW_VALUES = (1 << bit for bit in range(6, 13))
+SAW_ABSENT, SAW_PRESENT = 1 << 13, 1 << 14
 
 SPARE_SIZES, SPARE_DEPTH = 32, 15
 """Dead lists under this size are kept for reuse, this many of each."""
 BLOCK_CLASSES, BLOCK_CLASS_BITS = 32, 8
 """One freed block of `malloc` is kept for each of this many classes of size."""
-SAMPLE_DEPTH, MOST_SAMPLED = 5, 160
+SAMPLE_DEPTH, MOST_SAMPLED = 6, 192
 """A sample holds this many frames of each thread, and this many in all."""
 COLLECTOR_HOLD = 1 << 24
 """Taken from the count of young objects, so that no collection starts."""

@@ -19,7 +19,7 @@ from wager.compiler.ir.types import ANY_NAME, KEYS, MAYBE, NAMED, OBJECT, SOLID,
 from wager.cpython.bytecode import plain_call_pair
 from wager.cpython.layout import INLINE_VALUES, L
 from wager.snapshot.request import Attribute, Constant, TypeFacts
-from wager.snapshot.shared import MANY_CALLEES, MANY_TYPES, SAW_DICT, SAW_VALUES
+from wager.snapshot.shared import MANY_CALLEES, MANY_TYPES, SAW_ABSENT, SAW_DICT, SAW_PRESENT, SAW_VALUES
 
 _GET, _SET = foreign("PyObject_GetAttr", "oo>M"), foreign("PyObject_SetAttr", "ooo>j")
 _GET_METHOD, _SECOND = foreign("get_method", "oo>M"), harmless("take_second", ">M", "second")
@@ -367,10 +367,10 @@ def _store(b: Builder, name: Constant, types: list[TypeFacts]) -> None:
         complete(b, 1)
         b.stack.pop()
 
-    # A constructor's stores are mostly to new attributes, and other code's to existing ones.
-    if b.losses("fresh") or (not in_place and b.frame.bytecode.code.name.endswith("__init__")):
+    seen = b.feedback(0).flags & (SAW_ABSENT | SAW_PRESENT)
+    if b.losses("fresh") or seen == SAW_ABSENT | SAW_PRESENT:
         b.cases([(is_new, add)])
-    elif b.frame.bytecode.code.name.endswith("__init__"):
+    elif seen == SAW_ABSENT:
         b.guard(is_new, "fresh")
         add()
         return

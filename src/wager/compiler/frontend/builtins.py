@@ -26,7 +26,7 @@ from wager.compiler.frontend.sequels import LENGTH, Sequel
 from wager.compiler.frontend.values import LIST_TYPE, STR_TYPE, Boxed, Item, Number, Virtual
 from wager.compiler.frontend.variables import read
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import CELLS, FIXED, INT_MIN, MAYBE, SOLID, TYPES
+from wager.compiler.ir.types import CELLS, FIXED, INT_MAX, INT_MIN, MAYBE, SOLID, TYPES
 from wager.cpython.layout import L
 from wager.snapshot.request import Callee
 
@@ -358,7 +358,7 @@ def _bit_length(b: Builder, site: Call) -> Item:
     return b.integer(b.emit("bit_length", *site.ints(1)))
 
 
-_RANDOM_WORD, _RANDOM_FRACTION = harmless("random_word", "o>i", "random"), harmless("random_fraction", "o>i", "random")
+_RANDOM_BITS, _RANDOM_FRACTION = harmless("random_bits", "oi>i", "random"), harmless("random_fraction", "o>i", "random")
 
 
 @fast_path("Random.random")
@@ -371,9 +371,8 @@ def _random(b: Builder, site: Call) -> Item:
 def _getrandbits(b: Builder, site: Call) -> Item:
     generator = site.receiver(None, 1)
     (count,) = site.ints(1)
-    b.guard(b.compare("u<", b.emit("sub", count, b.const(1)), 32), "range")
-    word = b.emit("and", b.call(_RANDOM_WORD, generator), b.const(2**32 - 1))
-    return b.integer(b.emit("sar", word, b.emit("sub", b.const(32), count)))
+    b.guard(b.compare("u<", b.emit("sub", count, b.const(1)), 63), "range")
+    return b.integer(b.emit("and", b.call(_RANDOM_BITS, generator, count), b.const(INT_MAX)))
 
 
 @fast_path("operator.index")

@@ -9,6 +9,7 @@ from wager.compiler.frontend.arguments import bind, lacks_arguments, parameter_p
 from wager.compiler.frontend.boxing import as_type, to_object
 from wager.compiler.frontend.builder import Builder, PathEnded
 from wager.compiler.frontend.effects import exit_if_raised, make_frames_true, resume_after_foreign, unwind
+from wager.compiler.frontend.estimate import DIRECT_CALL
 from wager.compiler.frontend.merge import merge
 from wager.compiler.frontend.routines import foreign
 from wager.compiler.frontend.sequels import DISCARD, Sequel
@@ -201,6 +202,7 @@ def _call_directly(b: Builder, frame: Frame) -> None:
             frame.instruction = instruction
             b.translate(instruction)
     make_frames_true(b)
+    b.estimate.instructions += frame.weight * frame.bytecode.calls * min(frame.bytecode.seen_size, DIRECT_CALL)
     result = b.call(_CALL_FRAME, b.thread, frame.address, b.const(sequel.extra_depth))
     b.frames.pop()
     b.state.linked -= 1

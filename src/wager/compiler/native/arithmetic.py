@@ -94,3 +94,10 @@ def random_fraction(generator: int) -> int:
     """53 bits."""
     high = random_word(generator) >> 5
     return high << 26 | random_word(generator) >> 6
+
+
+@stub
+def random_bits(generator: int, count: int) -> int:
+    """From 1 to 63."""
+    low = random_word(generator)
+    return low >> 32 - count if count <= 32 else low | random_word(generator) >> 64 - count << 32

@@ -3,8 +3,9 @@
 from wager.compiler.ir.types import INT_MIN
 from wager.compiler.native.dicts import inline_values
 from wager.compiler.native.frames import stack_base, stack_top
+from wager.compiler.native.instances import find_value, own_cell
 from wager.compiler.native.language import c, inlined, stub
-from wager.compiler.native.objects import SHARED, digit_count, int_value, is_inert
+from wager.compiler.native.objects import SHARED, digit_count, int_value, is_inert, release
 from wager.cpython.layout import INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, TAGGED_SLOTS, TYPE_FLAG, L
 from wager.cpython.memory import BYTE, WORD
 from wager.snapshot.shared import (
@@ -15,12 +16,14 @@ from wager.snapshot.shared import (
     OPERAND,
     OTHER_GLOBALS,
     PROFILE,
+    SAW_ABSENT,
     SAW_BIG,
     SAW_DICT,
     SAW_INT,
     SAW_MEDIUM,
     SAW_NEGATIVE,
     SAW_NULL,
+    SAW_PRESENT,
     SAW_SOLE,
     SAW_VALUES,
     SITE,
@@ -101,6 +104,16 @@ def has_own_dict(target: int) -> int:
 
 
 @stub
+def has_attribute(target: int, name: int) -> int:
+    cell = own_cell(target, name)
+    if L.type_flags[L.type[target]] & MANAGED_DICT_FLAG:
+        return cell and WORD[cell]
+    value = find_value(target, name)
+    release(value)
+    return value
+
+
+@stub
 def observe(operand: int, bits: int, frame: int) -> None:
     target = bits & ~1
     flags = 0
@@ -119,6 +132,8 @@ def observe(operand: int, bits: int, frame: int) -> None:
             if target == bits and L.refcount[target] == 1:
                 flags |= SAW_SOLE
             flags |= SAW_DICT if has_own_dict(target) else SAW_VALUES
+            if OPERAND.name[operand]:
+                flags |= SAW_PRESENT if has_attribute(target, OPERAND.name[operand]) else SAW_ABSENT
             if OPERAND.flags[operand] & IS_CALLED:
                 flags |= observe_callee(operand, target, frame)
     OPERAND.flags[operand] |= flags
