@@ -9,7 +9,7 @@ from wager.runtime import policy
 from wager.runtime.ledger import OVERDRAFT
 from wager.runtime.loader import Mapping
 from wager.runtime.profiles import ENTRY, Profile, Unit
-from wager.runtime.snapshots import SnapshotTaker
+from wager.runtime.snapshots import Bindings, SnapshotTaker
 from wager.runtime.supplier import CORES
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.request import Order
@@ -31,7 +31,7 @@ class _Job:
         self.waits = 0
         self.taker: SnapshotTaker | None = None
         self.order: Order | None = None
-        self.losses_known: dict[Profile, dict[tuple[int, str], int]]
+        self.bindings: Bindings
 
 
 class Compilations:
@@ -116,14 +116,14 @@ class Compilations:
     def _send(self, job: _Job, taker: SnapshotTaker) -> None:
         for unit in job.profile.units.values():
             policy.learn_from_failures(unit)
-        snapshot = taker.finish(job.profile.attempts(job.place) == policy.MOST_ATTEMPTS - 1, self._options)
-        job.losses_known = {each: code.failures for each, code in zip(taker.profiles, snapshot.codes, strict=True)}
+        is_last = job.profile.attempts(job.place) == policy.MOST_ATTEMPTS - 1
+        snapshot, job.bindings = taker.finish(is_last, self._options)
         self._started += 1
         job.order = self._supplier.prepare(snapshot)
         self._supplier.place(job.order, lambda answer: self._finish(job, answer))
 
     def _finish(self, job: _Job, answer: Artefact | Refusal) -> None:
-        profile, self._current = job.profile, None
+        profile, self._current, job.taker = job.profile, None, None
         if isinstance(answer, Refusal) and answer.is_fault and self._options.eager:
             self._planner.give_up(f"{profile.name} in {profile.filename}: {answer.reason}", answer.notes)
         if self._options.dump_ir:
@@ -149,13 +149,11 @@ class Compilations:
                 self._scout.start_log(each)
 
     def _install(self, job: _Job, artefact: Artefact) -> Unit:
-        taker, stubs = job.taker, self._planner.stubs
-        assert taker and stubs
-        # Guards compare the addresses of callees' code, so those must stay in use.
-        callees = [code for code in taker.codes if code is not taker.codes[0]]
-        mapping = Mapping(artefact, taker.facts.table(), stubs.symbols)
-        unit = Unit(artefact, mapping, taker.profiles, job.losses_known, callees)
-        unit.is_skimped = not taker.is_complete
+        bindings, stubs = job.bindings, self._planner.stubs
+        assert stubs
+        mapping = Mapping(artefact, bindings.table, stubs.symbols)
+        unit = Unit(artefact, mapping, bindings.profiles, bindings.losses_known, bindings.callees)
+        unit.is_skimped = not bindings.is_complete
         job.profile.history.append((job.place, unit))
         self._planner.install(job.profile, job.place, unit)
         return unit

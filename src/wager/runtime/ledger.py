@@ -37,7 +37,7 @@ class Ledger:
         self._started = self._share_since = monotonic()
         self._compiled_before = 0
         self._mean_saving, self._guards = FAIR_SAVING, FIRST_GUARDS
-        self._planning = self._worker = 0.0
+        self._planning = self._worker = self._written_off = 0.0
         self._tick_started: float | None = None
 
     def begin_tick(self) -> None:
@@ -49,6 +49,8 @@ class Ledger:
     def end_tick(self, worker_time: float) -> None:
         self._planning, self._tick_started = self._planning_so_far() + TICK, None
         self._worker = worker_time * (CORES == 1)
+        if CORES > 1:  # Credit that has been spent is not called in, or one poor unit could halt a good start.
+            self._written_off += max(-OVERDRAFT - self.funds, 0)
 
     def note_outcome(self, answer: Artefact | Refusal) -> None:
         """What each compilation is expected to save raises or cuts the credit for the next."""
@@ -86,7 +88,8 @@ class Ledger:
         credit += min(max(self._hope - PROMISING, 0) / 16 * elapsed, LARGEST_LOAN)
         if CORES == 1:  # Nothing can be compiled without a much larger loan.
             credit += self._hope * self.focus**4 * elapsed / 2
-        return self.profit + ALLOWANCE * elapsed + LATE_ALLOWANCE * max(elapsed - LATE, 0) + credit
+        allowance = ALLOWANCE * elapsed + LATE_ALLOWANCE * max(elapsed - LATE, 0)
+        return self.profit + allowance + credit + self._written_off
 
     @property
     def is_rich(self) -> bool:

@@ -68,6 +68,16 @@ def _rank(choice: Any) -> tuple[bytes, int]:
     return c_string(WORD[choice] if type(choice) is int else L.type_name[id(choice)]) if choice is not None else b"", 0
 
 
+class Bindings:
+    """What is needed to load a snapshot's artefact. It keeps alive nothing but the callees' code."""
+
+    def __init__(self, taker: SnapshotTaker) -> None:
+        self.table, self.profiles, self.is_complete = taker.facts.table(), taker.profiles, taker.is_complete
+        # Guards compare the addresses of callees' code, so those must stay in use.
+        self.callees = [code for code in taker.codes if code is not taker.codes[0]]
+        self.losses_known = {profile: dict(profile.failures) for profile in taker.profiles}
+
+
 class SnapshotTaker:
     """It works a piece at a time, since each callee that it finds may first have to be logged."""
 
@@ -111,13 +121,15 @@ class SnapshotTaker:
         self._sites.append({each.start: self._site(code, each, site) for each, site in sites if SITE.count[site]})
         self.site_count += len(self._sites[-1])
 
-    def finish(self, generic: bool, options: Options) -> Snapshot:
+    def finish(self, generic: bool, options: Options) -> tuple[Snapshot, Bindings]:
         codes = list(map(self._code, range(len(self.codes))))
         names = sorted({name.value for code in codes for name in code.names} & _BUILTIN_NAMES)
         entry = self._place if self._place != ENTRY else flow.first_statement(self.profiles[0].instructions)
         common = [self._constant(constant) for constant in COMMON_CONSTANTS]
         switches = options.eager, options.dump_ir, options.force_exits, options.disabled
-        return Snapshot(codes, entry, self._is_loop, generic, names, common, *switches)
+        snapshot, bindings = Snapshot(codes, entry, self._is_loop, generic, names, common, *switches), Bindings(self)
+        del self.facts  # Or a cycle would keep the program's classes and code alive.
+        return snapshot, bindings
 
     def _code_index(self, code: CodeType) -> int | None:
         if id(code) not in self._indexes:
