@@ -78,8 +78,21 @@ def test_every_resume_point_inside_inlined_code_is_forced():
     assert all(forced == exits > 10 for forced, exits in counts.values()), counts
 
 
-@pytest.mark.parametrize("name", ["constructors", "destructor_order", "frames", "methods", "operators", "recursion"])
+@pytest.mark.parametrize(
+    "name",
+    "constructors context_managers destructor_order frames methods operators recursion resumed_generators".split(),
+)
 def test_forced_exits_change_nothing(name):
     assert re.search(
         r"forced [1-9]", compare(TESTS / f"programs/{name}.py", options=("--eager", "--force-exits")).report
     )
+
+
+def test_generators_and_context_managers_are_inlined():
+    for program, caller, callee in [
+        ("resumed_generators", "raising", "failing"),
+        ("resumed_generators", "branch", "leaf"),
+        ("context_managers", "wrapped", "Manager.__exit__"),
+    ]:
+        compiled = compare(TESTS / f"programs/{program}.py").section("Compiled")
+        assert any(f" {caller}: " in line and callee in line.partition("inlines")[2] for line in compiled), compiled

@@ -68,7 +68,7 @@ COMMON = {
     "_PyInterpreterFrame": """frame_globals=f_globals frame_builtins=f_builtins frame_locals=f_locals
         frame_object=frame_obj frame_previous=previous frame_owner=owner frame_slots=localsplus[0]""",
     "PyThreadState": """thread_previous=prev thread_next=next thread_id=id thread_tracing=tracing
-        thread_handling=exc_info thread_origin_depth=coroutine_origin_tracking_depth
+        thread_interpreter=interp thread_handling=exc_info thread_origin_depth=coroutine_origin_tracking_depth
         thread_chunk=datastack_chunk thread_stack_top=datastack_top thread_stack_limit=datastack_limit""",
     "PyGenObject": """generator_weak=gi_weakreflist generator_name=gi_name generator_qualname=gi_qualname
         generator_handling=gi_exc_state.exc_value generator_outer=gi_exc_state.previous_item

@@ -105,3 +105,56 @@ def classes(subject):
             return x, y
         case Point():
             return "other"
+
+
+from collections import OrderedDict, namedtuple
+
+from _probing import Noisy, repeat
+
+Span = namedtuple("Span", "low high")
+
+
+class Shape:
+    __match_args__ = ("width", "height")
+
+    def __init__(self, width, height):
+        self.width, self.height = width, height
+
+
+class Lazy(Shape):
+    def __init__(self):
+        self.height = Noisy("height")
+
+    @property
+    def width(self):
+        return 3
+
+
+def classify(subject):
+    match subject:
+        case Span(low, high=9):
+            return "span", low
+        case Shape(0, height):
+            return "line", height
+        case Shape(width, height):
+            return "shape", width, height
+        case int(n) | float(n):
+            return "number", n
+        case str():
+            return "text"
+        case {"kind": "pair", "items": [first, second]}:
+            return "pair", first, second
+        case {"kind": kind, **rest}:
+            return kind, rest
+
+
+@repeat
+def class_and_mapping_patterns(turn):
+    subjects = [Span(1, 9), Span(1, 2), Shape(0, turn), Shape(turn, 2.5), turn, 0.5, True, "a", None]
+    subjects += [{"kind": "pair", "items": (1, turn)}, {"kind": 1, "more": 2}, {}]
+    if turn == 20:
+        del subjects[2].height
+    if turn in (25, 60):
+        subjects += [Lazy(), OrderedDict(kind=3)]
+    Shape.__match_args__ = {30: ("width", "width"), 35: ["width"], 40: ("width",), 45: ("height", "width")}.get(turn, Shape.__match_args__) if turn % 5 == 0 else ("width", "height")
+    return [classify(subject) for subject in subjects]

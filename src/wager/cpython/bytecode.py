@@ -34,7 +34,7 @@ _OPERATOR_NAMES = "add and floordiv lshift matmul mul mod or pow rshift sub true
 OPERATOR_METHODS = dict(zip(OPERATORS, _OPERATOR_NAMES.split(), strict=True))
 COMPARISON_METHODS = dict(zip(COMPARISONS, "__lt__ __le__ __eq__ __ne__ __gt__ __ge__".split(), strict=True))
 UNARY_METHODS = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
-ENDS_FLOW = ("jump", "return", "raise")
+ENDS_FLOW = ("jump", "return", "raise", "reraise")
 
 
 def _binary(arg: int) -> tuple[str, Any]:
@@ -53,7 +53,7 @@ def _moves(stores: tuple[int, ...], loads: tuple[int, ...]) -> tuple[str, Any]:
 _SAME_NAME = """copy swap load_const load_name store_name store_global store_attr delete_attr
     build_tuple build_list build_set build_map build_slice build_string list_append list_extend set_add set_update
     map_add dict_update dict_merge unpack_sequence unpack_ex get_iter make_cell copy_free_vars load_deref store_deref
-    get_len match_sequence match_mapping import_name import_from"""
+    get_len match_sequence match_mapping match_class match_keys import_name import_from"""
 
 _COMMON: dict[str, Translation] = {name.upper(): _named(name) for name in _SAME_NAME.split()} | {
     "NOP": ("nop", None),
@@ -76,7 +76,8 @@ _COMMON: dict[str, Translation] = {name.upper(): _named(name) for name in _SAME_
     "JUMP_BACKWARD_NO_INTERRUPT": ("jump", None),
     "RETURN_VALUE": ("return", None),
     "RAISE_VARARGS": _named("raise"),
-    "RERAISE": ("raise", 0),
+    "RERAISE": _named("reraise"),
+    "WITH_EXCEPT_START": ("call_exit", 4 if VERSION >= (3, 12) else 3),
     "PUSH_EXC_INFO": ("push_handled", None),
     "POP_EXCEPT": ("pop_handled", None),
     "CHECK_EXC_MATCH": ("match_exception", None),
@@ -107,6 +108,7 @@ _311: dict[str, Translation] = {
     "MAKE_FUNCTION": _named("make_function"),
     "BUILD_CONST_KEY_MAP": _named("build_const_key_map"),
     "BEFORE_WITH": ("before_with", None),
+    "LOAD_ASSERTION_ERROR": ("load_common", 0),
 } | {
     f"POP_JUMP_{direction}_IF_{name}": ("branch", condition)
     for direction in ("FORWARD", "BACKWARD")
@@ -158,7 +160,7 @@ _JUMPS = frozenset(opcode.hasjrel)
 _CACHES = vars(opcode)["_inline_cache_entries"]
 if VERSION >= (3, 13):
     _CACHES = [_CACHES.get(name, 0) for name in _NAMES]
-COMMON_CONSTANTS: tuple[object, ...] = tuple(vars(opcode).get("_common_constants", ()))
+COMMON_CONSTANTS: tuple[object, ...] = tuple(vars(opcode).get("_common_constants", [AssertionError]))
 
 
 def _as_bits(numbers: list[int]) -> tuple[int, int]:

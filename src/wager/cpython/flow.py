@@ -91,3 +91,12 @@ def live_locals(instructions: list[Instruction], handlers: list[tuple[int, int, 
                 live[instruction.start] = bits
                 changed = True
     return live
+
+
+def handling(instructions: list[Instruction]) -> set[int]:
+    """The offsets that only an exception can lead to."""
+    at, pending = {instruction.start: instruction for instruction in instructions}, [0]
+    while pending:
+        if instruction := at.pop(pending.pop(), None):
+            pending += successors(instruction)
+    return set(at)

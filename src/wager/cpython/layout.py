@@ -30,6 +30,7 @@ _PRIVATE = {
     "table_iterator_position": (32, 8),
     "set_iterator_left": (40, 8),
     "dict_iterator_left": (48, 8),
+    "getter_index": (16, 8),
     "deque_limit": (64, 8),
     "default_factory": (48, 8),
     "extra_count": (0, 8),
@@ -100,6 +101,7 @@ GENERAL_KEYS, UNICODE_KEYS = 0, 1
 INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, HEAP_TYPE_FLAG = 1 << 2, 1 << 4, 1 << 9
 SEQUENCE_FLAG, MAPPING_FLAG, IMMUTABLE_TYPE_FLAG, METHOD_DESCRIPTOR_FLAG = 1 << 5, 1 << 6, 1 << 8, 1 << 17
 ABSTRACT_FLAG, TUPLE_FLAG, EXCEPTION_FLAG, TYPE_FLAG = 1 << 20, 1 << 26, 1 << 30, 1 << 31
+MATCH_SELF_FLAG = 1 << 22
 OBJECT_MEMBER = 16
 EXTRA_INDEX_REQUEST = "PyUnstable_Eval_RequestCodeExtraIndex" if VERSION >= (3, 12) else "_PyEval_RequestCodeExtraIndex"
 OWNED_BY_INTERPRETER = 3

@@ -101,6 +101,7 @@ FIELDS = {
     "thread_next": (8, 8),
     "thread_id": (240, 8),
     "thread_tracing": (44, 4),
+    "thread_interpreter": (16, 8),
     "thread_handling": (120, 8),
     "thread_origin_depth": (200, 4),
     "thread_chunk": (296, 8),

@@ -101,6 +101,7 @@ FIELDS = {
     "thread_next": (8, 8),
     "thread_id": (224, 8),
     "thread_tracing": (60, 4),
+    "thread_interpreter": (16, 8),
     "thread_handling": (120, 8),
     "thread_origin_depth": (184, 4),
     "thread_chunk": (232, 8),

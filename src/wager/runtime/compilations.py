@@ -160,7 +160,9 @@ class Compilations:
 
     def _polish_busiest(self) -> None:
         self._drafts = {unit: job for unit, job in self._drafts.items() if job.profile.units.get(job.place) is unit}
-        ready = [unit for unit in self._drafts if unit.seconds >= WORTH_POLISHING and not policy.is_failing(unit)]
+        ready = [
+            unit for unit in self._drafts if unit.seconds >= WORTH_POLISHING and not policy.is_failing_dearly(unit)
+        ]
         if ready:
             draft = max(ready, key=lambda unit: unit.seconds / unit.mapping.length)
             job = self._drafts.pop(draft)

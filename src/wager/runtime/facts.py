@@ -35,9 +35,16 @@ class _Example:
     def method(self) -> None:
         pass
 
+    async def wait(self) -> None:
+        pass
 
+
+_coroutine = _Example().wait()
+_coroutine.close()
+Generator, Coroutine = type(_ for _ in ()), type(_coroutine)
 Function, Method, Module = type(_Example.method), type(_Example().method), type(sys)
 Builtin: Any = type(len)
+TupleGetter = _collections._tuplegetter
 Descriptor, _Member = type(list.append), type(vars(_Example)["member"])
 _PLAIN_NAMES = "Float Bool List Tuple Dict Set FrozenSet Bytes ByteArray Range Slice Type Zip Complex Super Reversed"
 KNOWN_TYPES: dict[type, str] = {
@@ -61,7 +68,8 @@ KNOWN_TYPES: dict[type, str] = {
     type({}.values()): "PyDictValues_Type",
     type({}.items()): "PyDictItems_Type",
     type(iter(set())): "PySetIter_Type",
-    type(_ for _ in ()): "PyGen_Type",
+    Generator: "PyGen_Type",
+    Coroutine: "PyCoro_Type",
     type(iter([])): "PyListIter_Type",
     type(iter(())): "PyTupleIter_Type",
     type(iter("a")): ASCII_ITERATOR,
@@ -207,7 +215,7 @@ class Facts:
             if L.member_type[member] != OBJECT_MEMBER or L.member_flags[member]:
                 return None
             return Attribute("slot", L.member_offset[member], is_writable=is_writable)
-        if sort is _collections._tuplegetter and is_subclass(kind, tuple):
+        if sort is TupleGetter and is_subclass(kind, tuple):
             return Attribute("item", found.__reduce__()[1][0])
         if sort is property and is_plain and type(found.fget) is Function:
             getter = self._member("property", found.fget)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from wager.cpython.bytecode import PLAIN_FUNCTION
+from wager.runtime.ledger import FAILURE
 from wager.runtime.profiles import ENTRY, Profile, Unit
 
 SECONDS_PER_INSTRUCTION = 2.5e-9
@@ -10,6 +11,8 @@ LEAST_SHARE, LEAST_SHARE_WHEN_RICH, LEAST_SHARE_AGAIN = 0.003, 0.0005, 0.0025
 MOST_ATTEMPTS = 8
 """The last compilation of a place makes no bet that can be avoided."""
 FEWEST_CALLS, FEWEST_TURNS, FEWEST_FAILURES = 8, 4, 20
+DEAR, DEAR_SHARE = 0.0003, 0.002
+"""Failures that cost this many seconds, and this share of a unit's time, call for a new unit."""
 SHORTEST_CALL, LONG_CALL = 7, 2000
 """In sites logged. Entering a shorter call costs more than it saves; the loops of a longer one are worth entering."""
 
@@ -21,6 +24,10 @@ def logging_budget(profile: Profile, is_thorough: bool) -> int:
 def is_failing(unit: Unit) -> bool:
     """A larger unit costs more to compile again."""
     return unit.failure_count >= FEWEST_FAILURES + len(unit.guards)
+
+
+def is_failing_dearly(unit: Unit) -> bool:
+    return is_failing(unit) and FAILURE * unit.failure_count > max(DEAR, DEAR_SHARE * unit.seconds)
 
 
 def _failing(profile: Profile) -> list[int]:

@@ -26,6 +26,7 @@ _OPERAND_COUNTS = {
     for count, ops in (
         (1, "unary not to_bool branch branch_or_pop get_iter unpack_sequence load_attr load_method"),
         (1, "store_global store_name store_deref set_add return yield convert"),
+        (1, "get_delegate before_with load_special get_len"),
         (2, "binary compare contains get_item delete_item store_attr map_add"),
         (3, "set_item get_slice"),
         (4, "set_slice"),
@@ -43,7 +44,9 @@ def _logged(instruction: Instruction, following: Instruction, uses_super: bool) 
         stores = instruction.arg[0]
         return [(place, 0) for place in (*range(len(stores)), *(~index for index in stores))]
     if instruction.op == "for_iter":
-        return [(0, 0), *((SOURCE + index, 0) for index in range(MOST_SOURCES))]
+        return [(0, IS_CALLED), *((SOURCE + index, 0) for index in range(MOST_SOURCES))]
+    if instruction.op in ("send", "call_exit"):
+        return [(instruction.arg or 1, IS_CALLED)]
     if instruction.op == "call_star":
         return [(place, IS_CALLED) for place in range(3 + instruction.arg)]
     if instruction.op == "load_super":
@@ -192,6 +195,12 @@ class Profile:
 
     def count(self, place: int) -> int:
         return SITE.count[self.sites[place]]
+
+    @property
+    def entrance_count(self) -> int:
+        """How often the log has seen it called or resumed."""
+        yields = [each.start for each in self.instructions if each.op == "yield"] if self.resumptions else []
+        return sum(map(self.count, (flow.first_statement(self.instructions), *yields)))
 
     def attempts(self, place: int) -> int:
         return sum(other == place and not getattr(unit, "replaces_draft", False) for other, unit in self.history)

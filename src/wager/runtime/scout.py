@@ -128,10 +128,12 @@ class Scout:
         for (profile, place), unit in list(self._planner.units.items()):
             if has_new_failures and unit.failure_count > unit.failures_seen and self._ledger.funds > 0:
                 self._log_failures(profile, unit)
+            if policy.is_failing_dearly(unit) and policy.is_open(profile, place) and self._ledger.funds > 0:
+                self._planner.compilations.request(profile, place)
             if unit.is_skimped and self._ledger.is_rich and policy.is_open(profile, place):
                 unit.is_skimped = False
                 self._planner.compilations.request(profile, place)
-            if unit_profit(unit) < 2 * BEARABLE_LOSS:
+            if unit_profit(unit) < 2 * BEARABLE_LOSS and not self._planner.compilations.concerns(profile):
                 if policy.is_failing(unit):
                     policy.learn_from_failures(unit)
                     self._planner.install(profile, place, None)

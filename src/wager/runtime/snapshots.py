@@ -16,7 +16,18 @@ from wager.cpython.bytecode import (
 )
 from wager.cpython.layout import L
 from wager.cpython.memory import WORD, view
-from wager.runtime.facts import Builtin, Descriptor, Facts, Function, Method, instance_check, is_subclass, known_type
+from wager.runtime.facts import (
+    Builtin,
+    Coroutine,
+    Descriptor,
+    Facts,
+    Function,
+    Generator,
+    Method,
+    instance_check,
+    is_subclass,
+    known_type,
+)
 from wager.runtime.profiles import ENTRY, Profile, choices_at, operands_of
 from wager.runtime.system import c_string, object_in
 from wager.snapshot.options import Options
@@ -44,6 +55,7 @@ MOST_CODES, MOST_SITES, DEEPEST_CALLEE = 80, 1200, 8
 LONGEST_TUPLE, ENOUGH_CALLS = 16, 8
 _Code = type((lambda: 0).__code__)
 _BUILTIN_NAMES = frozenset(vars(sys.modules["builtins"]))
+_RUNNERS = {id(Function): "function", id(Method): "method", id(Generator): "generator", id(Coroutine): "generator"}
 _ATTRIBUTE_OPS = ("load_attr", "load_method", "store_attr", "load_super")
 _SPECIAL_METHODS: dict[tuple[str, int], tuple[str, ...]] = {
     ("get_item", 1): ("__getitem__", "__missing__"),
@@ -51,8 +63,12 @@ _SPECIAL_METHODS: dict[tuple[str, int], tuple[str, ...]] = {
     ("delete_item", 1): ("__delitem__",),
     ("contains", 0): ("__contains__",),
     ("get_iter", 0): ("__iter__",),
+    ("get_delegate", 0): ("__iter__",),
+    ("before_with", 0): ("__enter__", "__exit__"),
+    ("load_special", 0): ("__enter__", "__exit__"),
     ("unpack_sequence", 0): ("__iter__",),
     ("call", 0): ("__len__",),
+    ("get_len", 0): ("__len__",),
 } | {(op, 0): ("__bool__", "__len__") for op in ("to_bool", "not", "branch", "branch_or_pop", "yield")}
 
 
@@ -110,8 +126,7 @@ class SnapshotTaker:
         return self._lacks_log(len(self._sites)) and not self.profiles[len(self._sites)].is_logging
 
     def _lacks_log(self, index: int) -> bool:
-        profile = self.profiles[index]
-        return profile.count(flow.first_statement(profile.instructions)) < self._calls_wanted[index]
+        return self.profiles[index].entrance_count < self._calls_wanted[index]
 
     def look_further(self) -> None:
         index = len(self._sites)
@@ -214,7 +229,7 @@ class SnapshotTaker:
             if flags & (SAW_INT | VARIES) == SAW_INT:
                 operand.value = words[_VALUE]
             if called:
-                is_called = op.startswith("call") and index >= len(addresses) - 2
+                is_called = op in ("for_iter", "send") or (op.startswith("call") and index >= len(addresses) - 2)
                 callees = [self._callee(target, seen, flags, is_called, name * is_named) for target in called]
                 operand.callees = [callee for callee in callees if callee]
                 operand.flags |= MANY_CALLEES * (len(operand.callees) < len(callees))
@@ -264,9 +279,8 @@ class SnapshotTaker:
             return callee
         if is_called and type(target) is int and (kind is Builtin or kind is Descriptor):
             return self.facts.of_definition(target, kind)
-        if is_called and type(target) is _Code and (kind is Function or kind is Method):
-            code, same_globals = self._code_index(target), not flags & OTHER_GLOBALS
-            return Callee("method" if kind is Method else "function", code=code, same_globals=same_globals)
+        if is_called and type(target) is _Code and id(kind) in _RUNNERS:
+            return Callee(_RUNNERS[id(kind)], code=self._code_index(target), same_globals=not flags & OTHER_GLOBALS)
         return None
 
 

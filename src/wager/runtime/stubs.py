@@ -8,7 +8,7 @@ from itertools import chain
 from wager.cpython.bytecode import COMPARISON_METHODS, COMPARISONS, OPERATOR_METHODS
 from wager.cpython.layout import EXTRA_INDEX_REQUEST, LARGEST_CACHED_INT, SMALLEST_CACHED_INT, L
 from wager.cpython.memory import INT, Structure
-from wager.runtime.facts import KNOWN_TYPES
+from wager.runtime.facts import KNOWN_TYPES, Generator, TupleGetter
 from wager.runtime.loader import Mapping
 from wager.runtime.probe import young_generation
 from wager.runtime.system import address_of, allocate, as_int, c, c_string, function_at, words
@@ -22,7 +22,10 @@ G.main_thread[SHARED] = c.PyThreadState_Get()
 G.block_owner[SHARED] = c.pthread_self()
 c.sem_init(G.wake[SHARED], 0, 0)
 
-_NAMES = {f"name_{name}": sys.intern(f"__{name}__") for name in ("enter", "exit", "import", "bool", "len", "class")}
+_NAMES = {
+    f"name_{name}": sys.intern(f"__{name}__")
+    for name in ("enter", "exit", "import", "bool", "len", "class", "match_args")
+}
 _MIRRORED = dict(zip(COMPARISONS, (">", ">=", "==", "!=", "<", "<="), strict=True))
 _COMPARISON_TABLE = [
     sys.intern(text) for sign in COMPARISONS for text in (COMPARISON_METHODS[_MIRRORED[sign]], sign, "")
@@ -49,6 +52,7 @@ class Stubs:
         }
         self.symbols |= {f"small_int{value}": id(value) for value in range(SMALLEST_CACHED_INT, LARGEST_CACHED_INT + 1)}
         self.symbols |= {"chain": id(chain), "empty_tuple": id(()), "interpreter": c.PyInterpreterState_Get()}
+        self.symbols["tuple_getter"] = id(TupleGetter)
         self._mapping = Mapping(artefact, self.symbols)
         self.symbols |= self._mapping.exports
         key = allocate(8)
@@ -60,6 +64,8 @@ class Stubs:
         G.reserve[SHARED] = c.malloc(_RESERVE)
         G.young_limit[SHARED] = YOUNG_SLACK * L.young_threshold[YOUNG]
         self._keep_spare_blocks()
+        G.real_generator_next[SHARED] = L.type_next[id(Generator)]
+        L.type_next[id(Generator)] = self.symbols["generator_next"]
         self.doze = function_at(self.symbols["doze"], blocking=True)
         self.sample, self.attach = function_at(self.symbols["sample"]), function_at(self.symbols["attach"])
 

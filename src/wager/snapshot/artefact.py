@@ -63,6 +63,7 @@ REASONS = {
     "key": "a key or item was not one that is hashed and compared without running code",
     "missing": "a key was missing",
     "quiet": "an operation on plain values raised",
+    "resume": "a generator was of a new kind, or was resumed at a new point",
     "consume": "a generator yielded a new type",
     "shadow": "a global had the name of a builtin",
     "depth": "the recursion limit was near",

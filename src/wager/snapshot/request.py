@@ -24,7 +24,7 @@ class Callee(Record):
     """Something that was called."""
 
     kind: str
-    """`function`, `method` (bound), `builtin`, `descriptor`, `type` (a built-in one) or `class`."""
+    """`function`, `method` (bound), `generator` (resumed), `builtin`, `descriptor`, `type` (built in) or `class`."""
     symbol: str = ""
     """The C method definition, the built-in type, or the class's version."""
     name: str = ""

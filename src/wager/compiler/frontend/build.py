@@ -16,15 +16,18 @@ from wager.compiler.frontend import (
     generic,
     iteration,
     mappings,
+    matching,
     names,
     numbers,
     operators,
+    resuming,
     returns,
     sequences,
     slices,
     strings,
     subroutines,
 )
+from wager.compiler.frontend.boxing import to_object
 from wager.compiler.frontend.builder import Builder, Compilation, Declined, PathEnded
 from wager.compiler.frontend.effects import drop_dying
 from wager.compiler.frontend.merge import Arrivals, Loop, merge
@@ -33,14 +36,14 @@ from wager.compiler.frontend.values import Boxed
 from wager.compiler.ir.graph import Graph
 from wager.compiler.ir.structure import Structure
 from wager.compiler.ir.types import INT, KEPT, MAYBE, REFERENCES, SLOTS
-from wager.cpython.bytecode import Instruction, argument_count, runs_when_called
+from wager.cpython.bytecode import COROUTINE, Instruction, argument_count, runs_when_called
 from wager.cpython.layout import L
 from wager.snapshot.request import Snapshot
 
 __all__ = ["Declined", "build"]
 
 TRANSLATORS = (attributes, calls, control, generic, iteration, names, numbers, operators, returns, sequences)
-TRANSLATORS_OF_DATA = (arrays, containers, exceptions, generators, mappings, slices, strings)
+TRANSLATORS_OF_DATA = (arrays, containers, exceptions, generators, mappings, matching, slices, strings)
 """Importing these registers their handlers."""
 MOST_BUILDS = 16
 
@@ -67,7 +70,7 @@ def _build_graph(compilation: Compilation, enter: Callable[[Builder], None]) -> 
         compilation.growing.append(b.graph)
         try:
             enter(b)
-            walker.walk()
+            walker.walk({b.frame.offset: b.state})
         except PathEnded:
             raise Declined("the code could never be entered") from None
         finally:
@@ -99,16 +102,21 @@ def _enter_unit(b: Builder) -> None:
 
 def _adopt_stack(b: Builder) -> None:
     code = b.frame.bytecode.code
-    depth = b.kept_on_entry = b.state.kept = code.sites[b.snapshot.entry].depth
-    takes_iterator = b.snapshot.is_loop and b.instruction.op == "for_iter" and iteration.can_unpack_iterator(b)
+    if not b.snapshot.is_loop and b.snapshot.entry in b.frame.bytecode.handling and code.flags & COROUTINE:
+        raise Declined("it is resumed while it handles an exception")
+    depth = code.sites[b.snapshot.entry].depth
+    if not b.snapshot.is_loop:
+        resuming.take_stack(b, depth)
+        b.stack[-1:] = [Boxed(b.emit("bound", to_object(b, item))) for item in b.stack[-1:]]
+        return
+    b.kept_on_entry = b.state.kept = depth
+    takes_iterator = b.instruction.op == "for_iter" and iteration.can_unpack_iterator(b)
     for index in range(depth):
-        is_taken = not b.snapshot.is_loop or (takes_iterator and index == depth - 1)
+        is_taken = takes_iterator and index == depth - 1
         offset = L.frame_slots.offset + 8 * (len(code.slots) + index)
         b.stack.append(Boxed(b.load_ref(b.frame.address, offset, f"{SLOTS}:stack" if is_taken else KEPT, MAYBE)))
     if takes_iterator:
         iteration.take_iterator(b)
-    elif not b.snapshot.is_loop:
-        generators.take_stack(b)
 
 
 class _Walker:
@@ -120,11 +128,11 @@ class _Walker:
         self.loops_met: dict[object, int] = defaultdict(int)
         b.go_to, b.walk = self.go_to, self.walk
 
-    def walk(self) -> None:
+    def walk(self, starts: dict[int, State]) -> None:
         """Translate the innermost frame. If that starts inside a loop, the rest of that turn comes before the loop."""
         b, frame, flow = self.b, self.b.frame, self.b.frame.bytecode.flow
         outer = self.waiting, self.loops
-        self.waiting, self.loops = {flow.rank[frame.offset]: [b.state]}, {}
+        self.waiting, self.loops = {flow.rank[offset]: [state] for offset, state in starts.items()}, {}
         while self.waiting:
             rank = min(self.waiting, key=self._turn)
             frame.instruction = instruction = flow.order[rank]

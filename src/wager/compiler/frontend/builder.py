@@ -109,7 +109,7 @@ class Builder:
         self.frame_stack = self.graph.null
         self.estimate = Estimate()
         self.go_to: Callable[[int], None]
-        self.walk: Callable[[], None]
+        self.walk: Callable[[dict[int, State]], None]
 
     @property
     def is_frameless(self) -> bool:

@@ -380,7 +380,7 @@ def _index(b: Builder, site: Call) -> Item:
     return site.numbers(1, kinds=("int",))[0]
 
 
-_INSTANCE_OF = pure("instance_of", "oo>i", TYPES)
+INSTANCE_OF = pure("instance_of", "oo>i", TYPES)
 
 
 @fast_path("isinstance")
@@ -405,7 +405,7 @@ def _isinstance_of_any(b: Builder, site: Call) -> Item:
     instance = to_object(b, b.peek(1))
     answer = b.graph.false
     for kind in known_parts(b, b.peek()) or [b.peek()]:
-        outcome = b.call(_INSTANCE_OF, instance, to_object(b, kind))
+        outcome = b.call(INSTANCE_OF, instance, to_object(b, kind))
         b.guard(b.compare(">=", outcome, 0), "range")
         answer = b.emit("or", answer, b.compare("!=", outcome, 0))
     return b.boolean(answer)

@@ -41,5 +41,5 @@ class CallGraph:
             for site in bytecode.code.sites.values():
                 works = [self.work_per_call(target) for target in _targets(site)]
                 total += site.count * (1 + sum(works) / max(len(works), 1))
-            self._work[index] = total / max(bytecode.calls, 1)
+            self._work[index] = total / max(bytecode.entrances, 1)
         return self._work[index]

@@ -20,7 +20,7 @@ from wager.cpython.layout import STAR_CALLS_HAND_OVER, L
 from wager.snapshot.request import Callee, Constant
 from wager.snapshot.shared import MANY_CALLEES
 
-_CALL, _NEW_TUPLE_OF = foreign("call_any", "io+>M"), harmless("new_tuple_of", "o*>O")
+CALL, _NEW_TUPLE_OF = foreign("call_any", "io+>M"), harmless("new_tuple_of", "o*>O")
 _BY_CONVENTION = {
     "none": foreign("call_c_with_one", "ioo>M"),
     "one": foreign("call_c_with_one", "ioo>M"),
@@ -33,7 +33,7 @@ def call(b: Builder, arg: object) -> None:
     depth = call_depth(b.instruction)
     function, instance = callable_and_self(b.stack[-depth - 2 : len(b.stack) - depth], b.null)
     place = depth + (b.peek(depth + 1) is function)
-    callees = _expected_callees(b, function, place)
+    callees = expected_callees(b, function, place)
     if isinstance(instance, Boxed) and instance is not b.null and instance.value.type is MAYBE:
         callees = []
     if len(callees) > 1:
@@ -57,7 +57,7 @@ def call_generically(b: Builder) -> None:
     depth, names = call_depth(b.instruction), _keyword_names(b)
     items = b.stack[-depth - 2 : len(b.stack) - (b.instruction.op != "call")]
     generic(
-        b, _CALL, [b.thread, b.symbol(names.symbol, SOLID) if names else b.graph.null, *items], depth + 2, polls=True
+        b, CALL, [b.thread, b.symbol(names.symbol, SOLID) if names else b.graph.null, *items], depth + 2, polls=True
     )
 
 
@@ -70,7 +70,7 @@ def _keyword_names(b: Builder) -> Constant | None:
     return names.constant
 
 
-def _expected_callees(b: Builder, function: Item, place: int) -> list[Callee]:
+def expected_callees(b: Builder, function: Item, place: int) -> list[Callee]:
     if b.losses("callee") > 3:
         return []
     if isinstance(function, Boxed) and function.callees and not b.losses("callee"):
@@ -86,7 +86,7 @@ def _expected_callees(b: Builder, function: Item, place: int) -> list[Callee]:
 
 
 def _can_tell(callee: Callee) -> bool:
-    return callee.kind == "class" or callee.code is not None
+    return callee.kind == "class" or (callee.code is not None and callee.kind != "generator")
 
 
 def _is_callee(b: Builder, item: Item, callee: Callee) -> Value:
@@ -114,6 +114,8 @@ def call_known(
         return not keywords and (
             builtins.call(b, callee, function, args, consumed) or _call_c(b, callee, function, args, consumed)
         )
+    if callee.kind == "generator":
+        return False
     if callee.kind == "class":
         return _construct(b, callee, function, args, keywords, consumed)
     count = len(args) + (callee.kind == "method")
@@ -177,7 +179,7 @@ def pass_through(b: Builder, has_keywords: bool) -> bool:
     count, keywords = 3 + has_keywords, b.peek() if has_keywords else b.null
     function, _ = callable_and_self(b.stack[-count : 2 - count], b.null)
     args = known_parts(b, b.peek(int(has_keywords)))
-    callees = _expected_callees(b, function, count - 1 - (b.peek(count - 1) is not function))
+    callees = expected_callees(b, function, count - 1 - (b.peek(count - 1) is not function))
     if args is None or len(callees) != 1 or callees[0].kind not in ("function", "method"):
         return False
     # Where the tuple outlives the callee's frame, a variable must do its work of keeping the arguments.

@@ -8,7 +8,7 @@ from wager.compiler.frontend.boxing import to_object
 from wager.compiler.frontend.builder import Builder, Declined, PathEnded
 from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.routines import AFTER_CALL, QUIET, SETTLE, foreign
-from wager.compiler.frontend.sequels import CONSUME
+from wager.compiler.frontend.sequels import CONSUME, RESUME
 from wager.compiler.frontend.state import Frame
 from wager.compiler.frontend.values import Boxed, Item, Virtual, object_root, within
 from wager.compiler.frontend.variables import flush, let_go, link_frames
@@ -86,7 +86,9 @@ def drop_dying(b: Builder) -> None:
     prune_dying(b)
     if not b.dying:
         return
-    level = _LEVELS[min(_LEVELS.index(level) + b.losses("release"), 2)]
+    # What a handler lets go of is most likely an exception, with frames in its traceback.
+    is_handling = b.instruction.start in b.frame.bytecode.handling
+    level = _LEVELS[min(_LEVELS.index(level) + b.losses("release") + 2 * is_handling, 2)]
     if level != "shared":
         # What was safe may be freed along with what is not.
         b.state.safe.clear()
@@ -103,16 +105,16 @@ def drop_dying(b: Builder) -> None:
         del b.dying[0]
 
 
-def _catcher(b: Builder) -> str:
+def catcher(b: Builder) -> str:
     """Who would handle an exception raised here: compiled code, a handler that has never run, or neither."""
     for frame in reversed(b.frames):
         if handler := frame.bytecode.handler(frame.instruction.position):
             target, depth_and_flag = handler
-            if depth_and_flag & 1 or (not frame.depth and depth_and_flag >> 1 < b.state.kept) or b.snapshot.generic:
+            if (not frame.depth and depth_and_flag >> 1 < b.state.kept) or b.snapshot.generic:
                 break
             site = frame.bytecode.code.sites.get(target)
             return "compiled" if site and site.count else "unseen"
-        if frame.sequel.kind == CONSUME:
+        if frame.sequel.kind in (CONSUME, RESUME):
             break
     return "interpreter"
 
@@ -121,12 +123,16 @@ def _shows_position(b: Builder) -> bool:
     return b.state.positions.get(b.frame.depth) == b.instruction.position
 
 
-def unwind(b: Builder) -> None:
-    """An exception has reached the innermost frame. Go to its handler, or leave the state for its caller."""
+def unwind(b: Builder, raised_at: Item | None = None) -> None:
+    """An exception has reached the innermost frame. Go to its handler, or leave the state for its caller.
+
+    One that is being raised again comes with its offset, and has this frame in its traceback already.
+    """
     frame = b.frame
     handler = frame.bytecode.handler(frame.instruction.position)
     b.dying = []
-    b.call(_NOTE_FRAME, b.thread)
+    if not raised_at:
+        b.call(_NOTE_FRAME, b.thread)
     while len(b.stack) > frame.base + (handler[1] >> 1 if handler else 0):
         let_go(b, b.stack.pop())
     drop_now(b)
@@ -137,6 +143,8 @@ def unwind(b: Builder) -> None:
         frame.raised.append(b.state)
         return
     offset = frame.offset
+    if handler[1] & 1:
+        b.stack.append(Virtual("offset", (raised_at or b.integer(frame.instruction.position),)))
     try:
         resume_after_foreign(b, Boxed(b.call(_CATCH)), offset=handler[0])
         b.go_to(handler[0])
@@ -147,10 +155,10 @@ def unwind(b: Builder) -> None:
 
 def exit_if_raised(b: Builder, succeeded: Value, result: Value | None = None) -> Value:
     """Gives `result`, now known not to be null."""
-    root, catcher = b.frames[0], _catcher(b)
+    root, caught_by = b.frames[0], catcher(b)
     if b.is_loop and root.bytecode.handler(b.snapshot.entry) and not root.bytecode.handler(root.instruction.position):
         raise Declined("part of the loop is outside the `try` that holds its start")
-    if catcher == "compiled" and not b.state.homes and b.state.linked == len(b.frames) and _shows_position(b):
+    if caught_by == "compiled" and not b.state.homes and b.state.linked == len(b.frames) and _shows_position(b):
         fine, failed = b.branch(b.compare("!=", result, b.graph.null) if result else succeeded, 90)
         if failed:
             b.state = failed
@@ -163,7 +171,7 @@ def exit_if_raised(b: Builder, succeeded: Value, result: Value | None = None) ->
         value = b.graph.new_value(OPS["guard"], VOID, [succeeded])
     else:
         value = b.graph.new_value(OPS["guard_bound"], OBJECT, [result])
-    b.attach_exit(value, "exception" if catcher == "unseen" else "raise", capture(b, raising=True))
+    b.attach_exit(value, "exception" if caught_by == "unseen" else "raise", capture(b, raising=True))
     assert value.bet
     value.bet, value.block = value.bet._replace(may_hoist=False, may_force=False), b.state.block
     value.block.body.append(value)

@@ -12,7 +12,7 @@ from wager.compiler.frontend.effects import exit_if_raised, make_frames_true, re
 from wager.compiler.frontend.estimate import DIRECT_CALL
 from wager.compiler.frontend.merge import merge
 from wager.compiler.frontend.routines import foreign
-from wager.compiler.frontend.sequels import DISCARD, Sequel
+from wager.compiler.frontend.sequels import DISCARD, RESUME, Sequel
 from wager.compiler.frontend.state import Bytecode, Frame, Home
 from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Item, Number, Virtual
 from wager.compiler.frontend.variables import let_go
@@ -68,6 +68,13 @@ def tables_of(b: Builder, target: Item, bytecode: Bytecode, same_globals: bool) 
         return maker.globals, maker.builtins
     function = to_object(b, target)
     tables = b.load(function, L.function_globals), b.load(function, L.function_builtins)
+    return shared_tables(b, tables, bytecode, same_globals)
+
+
+def shared_tables(
+    b: Builder, tables: tuple[Value, Value], bytecode: Bytecode, same_globals: bool
+) -> tuple[Value, Value]:
+    """A callee's globals and builtins, or the caller's if the bet is that they are the same."""
     if same_globals and bytecode.uses_globals and not b.losses("globals"):
         same = b.emit("and", b.compare("==", tables[0], b.frame.globals), b.compare("==", tables[1], b.frame.builtins))
         b.guard(same, "globals")
@@ -124,16 +131,21 @@ def call_function(
         del b.frames[frame.depth :]
 
 
+def frame_over(b: Builder, bytecode: Bytecode, address: Value, tables: tuple[Value, Value], sequel: Sequel) -> Frame:
+    caller = b.frame
+    frame = Frame(bytecode, len(b.frames), address, *tables, bytecode.instructions[0], 0, len(b.stack))
+    frame.room, frame.sequel = caller.room, sequel
+    frame.weight = caller.frequency / max(bytecode.entrances if sequel.kind == RESUME else bytecode.calls, 1)
+    frame.path = (*caller.path, (caller.bytecode.index, caller.instruction.start))
+    return frame
+
+
 def open_frame(
     b: Builder, bytecode: Bytecode, function: Item, tables: tuple[Value, Value], parameters: list[Item], sequel: Sequel
 ) -> Frame:
-    caller = b.frame
     b.stack.append(b.state.latest(function))
-    address = b.emit("add", b.frame_stack, b.const(caller.room))
-    frame = Frame(bytecode, len(b.frames), address, *tables, bytecode.instructions[0], 0, len(b.stack))
-    frame.room, frame.sequel = caller.room + bytecode.frame_length, sequel
-    frame.weight = caller.frequency / max(bytecode.calls, 1)
-    frame.path = (*caller.path, (caller.bytecode.index, caller.instruction.start))
+    frame = frame_over(b, bytecode, b.emit("add", b.frame_stack, b.const(b.frame.room)), tables, sequel)
+    frame.room += bytecode.frame_length
     for index in range(len(bytecode.code.slots)):
         item = b.state.latest(parameters[index]) if index < len(parameters) else b.null
         b.state.homes[frame.depth, index] = Home(item, b.const(item is not b.null))
@@ -143,7 +155,7 @@ def open_frame(
 
 def can_inline(b: Builder, bytecode: Bytecode) -> bool:
     size = bytecode.seen_size
-    if not bytecode.calls or b.snapshot.generic or len(b.frames) > DEEPEST_INLINED or size > LARGEST_INLINED:
+    if not bytecode.entrances or b.snapshot.generic or len(b.frames) > DEEPEST_INLINED or size > LARGEST_INLINED:
         return False
     spent = sum(b.bytecodes[index].seen_size for index in b.graph.codes)
     is_tiny = size <= ALWAYS_INLINED and not bytecode.makes_calls
@@ -185,7 +197,7 @@ def _is_worth_inlining(b: Builder, bytecode: Bytecode) -> bool:
 
 def inline(b: Builder, frame: Frame) -> None:
     b.graph.codes.append(frame.bytecode.index)
-    b.walk()
+    b.walk({frame.offset: b.state})
     b.frames.pop()
     for b.state in frame.raised:
         unwind(b)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from wager.compiler.frontend import builtins, entering, mappings, numbers
-from wager.compiler.frontend.boxing import expected_kind, kind_of_types, number_at, to_object
+from wager.compiler.frontend import builtins, entering, mappings, numbers, resuming
+from wager.compiler.frontend.boxing import as_type, expected_kind, expected_type, kind_of_types, number_at, to_object
 from wager.compiler.frontend.builder import Builder, PathEnded, handles, tries
 from wager.compiler.frontend.control import fork, quick_truth, unsupported
 from wager.compiler.frontend.effects import (
@@ -14,16 +14,28 @@ from wager.compiler.frontend.effects import (
     resume_after_foreign,
     show_position,
 )
+from wager.compiler.frontend.operators import guarded
+from wager.compiler.frontend.receivers import receivers
 from wager.compiler.frontend.returns import return_to_caller
 from wager.compiler.frontend.routines import COUNTED, NEW_SET, foreign, harmless
 from wager.compiler.frontend.sequels import CONSUME, Sequel
 from wager.compiler.frontend.sequences import NEW_LIST, append_top
 from wager.compiler.frontend.state import Bytecode
-from wager.compiler.frontend.values import LIST_TYPE, SET_TYPE, Boxed, Item, Number, Virtual
-from wager.compiler.frontend.variables import flush, let_go
-from wager.compiler.ir.types import SLOTS, SOLID, Place
+from wager.compiler.frontend.values import (
+    COROUTINE_TYPE,
+    FUNCTION_TYPE,
+    GENERATOR_TYPE,
+    LIST_TYPE,
+    SET_TYPE,
+    Boxed,
+    Item,
+    Number,
+    Virtual,
+)
+from wager.compiler.frontend.variables import let_go
+from wager.compiler.ir.types import SOLID
 from wager.cpython.bytecode import ASYNC_GENERATOR, COROUTINE, argument_count
-from wager.cpython.layout import COMPENSATED_SUM, DELEGATING, SENDING_KEEPS_RECEIVER, STACK_POINTER, SUSPENDED, L
+from wager.cpython.layout import COMPENSATED_SUM, DELEGATING, SENDING_KEEPS_RECEIVER, SUSPENDED, L
 from wager.snapshot.request import Callee
 from wager.snapshot.shared import COLLECT, EXTREME, GATHER, SEARCH, SUM_FLOATS, SUM_INTS, G
 
@@ -51,25 +63,6 @@ def create(b: Builder, function: Item, callee: Callee, args: list[Item], keyword
     return True
 
 
-def _set_stack_depth(b: Builder, depth: int) -> None:
-    slots = len(b.frame.bytecode.code.slots) + depth
-    top = b.emit("add", b.frame.address, b.const(L.frame_slots.offset + 8 * slots)) if STACK_POINTER else b.const(slots)
-    b.store(b.frame.address, L.frame_stack, top, "position")
-
-
-def _stack_place(b: Builder, index: int) -> Place:
-    return Place(L.frame_slots.offset + 8 * (len(b.frame.bytecode.code.slots) + index), 8, f"{SLOTS}:stack")
-
-
-def take_stack(b: Builder) -> None:
-    """A resumed generator's stack becomes compiled code's own."""
-    for index in range(len(b.stack)):
-        b.emit("swap", b.frame.address, b.graph.null, imm=_stack_place(b, index))
-    b.stack[-1:] = [Boxed(b.emit("bound", to_object(b, item))) for item in b.stack[-1:]]
-    b.state.kept = b.kept_on_entry = 0
-    _set_stack_depth(b, 0)
-
-
 @handles("generator")
 def generator(b: Builder, arg: None) -> None:
     b.stack.append(b.none)
@@ -83,31 +76,24 @@ def yield_(b: Builder, delegates: bool) -> None:
         return
     if b.is_loop:
         b.leave("loop end", here=True)
-    for item in list(b.stack):
-        to_object(b, item)
-    for key in list(b.state.homes):
-        flush(b, key)
-    *waiting, value = (to_object(b, item) for item in b.stack)
-    for index, entry in enumerate(waiting):
-        b.emit("init", frame.address, entry, imm=_stack_place(b, index))
-    _set_stack_depth(b, len(waiting))
+    to_object(b, b.peek())
+    resuming.save_frame(b)
     show_position(b, frame)
     b.store(b.symbol("shared"), G.second, b.const(DELEGATING if delegates else SUSPENDED), "second")
-    b.emit("return", b.emit("bound", value))
+    b.emit("return", b.emit("bound", to_object(b, b.peek())))
     raise PathEnded
 
 
 @handles("send")
 def send(b: Builder, arg: None) -> None:
-    result = Boxed(call_foreign(b, _SEND, [b.thread, b.peek(1), b.peek(0)], 1))
-    target = b.instruction.target
-
-    def returned() -> None:
+    def returned(result: Item) -> None:
         complete(b, 0 if SENDING_KEEPS_RECEIVER else 1)
-        resume_after_foreign(b, result, offset=target)
+        resume_after_foreign(b, result, offset=b.instruction.target)
 
+    resuming.resume(b, b.peek(), returned)
+    result = Boxed(call_foreign(b, _SEND, [b.thread, b.peek(1), b.peek(0)], 1))
     has_returned = b.compare("==", b.load(b.symbol("shared"), G.second, "second"), 0)
-    fork(b, has_returned, returned, lambda: resume_after_foreign(b, result))
+    fork(b, has_returned, lambda: returned(result), lambda: resume_after_foreign(b, result))
 
 
 @handles("end_send")
@@ -124,10 +110,28 @@ def get_awaitable(b: Builder, arg: None) -> None:
 
 @handles("get_delegate")
 def get_delegate(b: Builder, arg: None) -> None:
-    kind = b.load(to_object(b, b.peek()), L.type)
-    b.guard(b.compare("!=", kind, b.symbol("PyCoro_Type")), "unsupported")
-    if b.peek().type != "PyGen_Type":
-        generic(b, _DELEGATE, [b.peek()], 1)
+    item = b.peek()
+    if isinstance(item, Virtual) and item.kind == "generator":
+        return
+    if expected_type(b, 0) == GENERATOR_TYPE:
+        as_type(b, item, GENERATOR_TYPE)
+        return
+    b.guard(b.compare("!=", b.load(to_object(b, item), L.type), b.symbol(COROUTINE_TYPE)), "unsupported")
+    generic(b, _DELEGATE, [b.peek()], 1)
+
+
+@tries("get_iter get_delegate")
+def iterate_by_generator(b: Builder, arg: None) -> bool:
+    """An `__iter__` that is a generator function."""
+    types = receivers(b, 0)
+    method = (types[0].attributes or {}).get("__iter__") if len(types) == 1 else None
+    callee = method.callee if method and method.kind == "special" else None
+    if not (method and callee and callee.code is not None and entering.can_enter(b, callee, 1, suspends=True)):
+        return False
+    if b.bytecodes[callee.code].code.flags & (COROUTINE | ASYNC_GENERATOR):
+        return False
+    function = Boxed(b.member(guarded(b, 0, types), method.symbol), FUNCTION_TYPE)
+    return create(b, function, callee, [b.peek()], [], 1)
 
 
 def _yielded_kind(bytecode: Bytecode) -> str | None:
@@ -147,6 +151,7 @@ def consume(b: Builder, callee: Callee, function: Item, args: list[Item], keywor
     kind, lost = _yielded_kind(bytecode), any(reason == "consume" for _, reason in bytecode.code.failures)
     if (
         lost
+        or not bytecode.calls
         or not entering.can_inline(b, bytecode)
         or any(i.op in ("push_handled", "send") for i in bytecode.instructions)
     ):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from wager.compiler.frontend.boxing import known_parts, to_object
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.control import unsupported
-from wager.compiler.frontend.effects import call_foreign, complete, generic, resume_after_foreign
+from wager.compiler.frontend.effects import call_foreign, generic, resume_after_foreign
 from wager.compiler.frontend.routines import DICT_SET_ITEM, foreign, harmless, pure
 from wager.compiler.frontend.values import (
     DICT_TYPE,
@@ -20,9 +20,9 @@ from wager.compiler.frontend.variables import publish
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import KEYS, OBJECT, SOLID, TYPES, Place
 from wager.cpython.bytecode import callable_and_self, plain_call_pair
-from wager.cpython.layout import MAPPING_FLAG, SEQUENCE_FLAG, L
+from wager.cpython.layout import L
 
-_CONTAINS, _LENGTH = foreign("PySequence_Contains", "oo>j"), foreign("PyObject_Size", "o>i")
+_CONTAINS = foreign("PySequence_Contains", "oo>j")
 _BUILD_SET, _BUILD_MAP = foreign("build_set", "*>M"), foreign("build_map", "o*>M")
 _TO_TUPLE = foreign("PyList_AsTuple", "o>M")
 _PLAIN_MAP = harmless("build_plain_map", "o*>M")
@@ -31,8 +31,7 @@ _EXTEND, _SET_UPDATE = foreign("_PyList_Extend", "oo>M"), foreign("_PySet_Update
 _DICT_UPDATE, _CALL_STAR = foreign("PyDict_Update", "oo>j"), foreign("call_star", "i+>M")
 _FORMAT = foreign("format_value", "oio>M")
 _CONVERT = foreign("convert_value", "oi>M")
-_IS_ITERABLE, _HAS_SPECIAL = pure("is_iterable", "o>i", TYPES), pure("has_context_methods", "o>i", TYPES)
-_SPECIAL, _ENTER = foreign("context_method", "oi>M"), foreign("PyObject_CallNoArgs", "o>M")
+_IS_ITERABLE = pure("is_iterable", "o>i", TYPES)
 _SUPER = foreign("super_attribute", "oooo>M")
 _IMPORT, _IMPORT_FROM = foreign("import_name", "iooo>M"), harmless("module_attribute", "oo>M")
 
@@ -41,7 +40,7 @@ def _top(b: Builder, count: int) -> list[Item]:
     return b.stack[len(b.stack) - count :]
 
 
-def _usual(b: Builder, condition: Value) -> None:
+def require_usual(b: Builder, condition: Value) -> None:
     """The unusual case is an error that only the interpreter can word."""
     if b.frame.bytecode.code.failures.get((b.instruction.start, "shape")):
         unsupported(b, None)
@@ -50,7 +49,7 @@ def _usual(b: Builder, condition: Value) -> None:
 
 def _iterable(b: Builder, depth: int) -> Value:
     source = to_object(b, b.peek(depth))
-    _usual(b, b.compare("!=", b.call(_IS_ITERABLE, source), 0))
+    require_usual(b, b.compare("!=", b.call(_IS_ITERABLE, source), 0))
     return source
 
 
@@ -69,24 +68,12 @@ def contains(b: Builder, inverted: bool) -> None:
     )
 
 
-@handles("get_len")
-def get_len(b: Builder, arg: None) -> None:
-    generic(b, _LENGTH, [b.peek()], 0, b.integer)
-
-
-@handles("match_sequence match_mapping")
-def match_kind(b: Builder, arg: None) -> None:
-    flags = b.load(b.load(to_object(b, b.peek()), L.type, TYPES), L.type_flags, TYPES)
-    flag = SEQUENCE_FLAG if b.instruction.op == "match_sequence" else MAPPING_FLAG
-    b.stack.append(b.boolean(b.compare("!=", b.emit("and", flags, b.const(flag)), 0)))
-
-
 @handles("build_set")
 def build_set(b: Builder, count: int) -> None:
     generic(b, _BUILD_SET, _top(b, count), count, lambda made: Boxed(made, SET_TYPE))
 
 
-def _are_distinct(keys: list[Item]) -> bool:
+def are_distinct(keys: list[Item]) -> bool:
     texts = {key.constant.value for key in keys if isinstance(key, Boxed) and key.constant and key.type == STR_TYPE}
     return len(texts) == len(keys)
 
@@ -99,7 +86,7 @@ def _build_plain_map(b: Builder, keys: Value, entries: int, consumed: int) -> No
 
 @handles("build_map")
 def build_map(b: Builder, count: int) -> None:
-    if count and _are_distinct(_top(b, 2 * count)[::2]):
+    if count and are_distinct(_top(b, 2 * count)[::2]):
         _build_plain_map(b, b.graph.null, 2 * count, 2 * count)
     elif count:
         generic(b, _BUILD_MAP, [b.null, *_top(b, 2 * count)], 2 * count, lambda made: Boxed(made, DICT_TYPE))
@@ -109,7 +96,7 @@ def build_map(b: Builder, count: int) -> None:
 
 @handles("build_const_key_map")
 def build_const_key_map(b: Builder, count: int) -> None:
-    if (keys := known_parts(b, b.peek())) and _are_distinct(keys):
+    if (keys := known_parts(b, b.peek())) and are_distinct(keys):
         _build_plain_map(b, to_object(b, b.peek()), count, count + 1)
         return
     generic(b, _BUILD_MAP, [b.peek(), *_top(b, count + 1)[:-1]], count + 1, lambda made: Boxed(made, DICT_TYPE))
@@ -142,9 +129,9 @@ def dict_update(b: Builder, depth: int) -> None:
         b.stack.pop()
         return
     target, source = to_object(b, b.peek(depth)), to_object(b, b.peek())
-    _usual(b, _is_dict(b, source))
+    require_usual(b, _is_dict(b, source))
     if b.instruction.op == "dict_merge":
-        _usual(b, b.compare("==", b.load(target, L.dict_size, KEYS), 0))
+        require_usual(b, b.compare("==", b.load(target, L.dict_size, KEYS), 0))
     generic(b, _DICT_UPDATE, [target, source], 1)
 
 
@@ -195,30 +182,10 @@ def set_function_attribute(b: Builder, flag: int) -> None:
     del b.stack[-2]
 
 
-@handles("load_special")
-def load_special(b: Builder, is_exit: int) -> None:
-    manager = to_object(b, b.peek())
-    _usual(b, b.compare("!=", b.call(_HAS_SPECIAL, manager), 0))
-    method = call_foreign(b, _SPECIAL, [manager, b.const(is_exit)], 1)
-    resume_after_foreign(b, *plain_call_pair(Boxed(method), b.null))
-
-
-@handles("before_with")
-def before_with(b: Builder, arg: None) -> None:
-    manager = to_object(b, b.peek())
-    _usual(b, b.compare("!=", b.call(_HAS_SPECIAL, manager), 0))
-    found = call_foreign(b, _SPECIAL, [manager, b.const(0)], 0)
-    b.stack.append(Boxed(found))
-    leaving = Boxed(call_foreign(b, _SPECIAL, [manager, b.const(1)], 0))
-    entering = b.stack.pop()
-    complete(b, 1, leaving, entering)
-    generic(b, _ENTER, [entering], 1)
-
-
 @handles("load_super")
 def load_super(b: Builder, arg: tuple[int, bool, bool]) -> None:
     index, for_call, _ = arg
-    _usual(b, b.compare("==", to_object(b, b.peek(2)), b.symbol("PySuper_Type", SOLID)))
+    require_usual(b, b.compare("==", to_object(b, b.peek(2)), b.symbol("PySuper_Type", SOLID)))
     found = Boxed(call_foreign(b, _SUPER, [*_top(b, 3), b.symbol(b.name(index).symbol, OBJECT)], 3))
     resume_after_foreign(b, *(plain_call_pair(found, b.null) if for_call else [found]))
 
@@ -233,5 +200,5 @@ def import_from(b: Builder, index: int) -> None:
     name = b.name(index)
     publish(b, name.value)
     found = b.call(_IMPORT_FROM, to_object(b, b.peek()), b.symbol(name.symbol, OBJECT))
-    _usual(b, b.compare("!=", found, b.graph.null))
+    require_usual(b, b.compare("!=", found, b.graph.null))
     b.stack.append(Boxed(b.emit("bound", found)))

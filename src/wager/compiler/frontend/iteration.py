@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from wager.compiler.frontend import resuming
 from wager.compiler.frontend.boxing import as_type, to_object, unbox
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.control import fork
@@ -248,6 +249,13 @@ def for_iter(b: Builder, pops: bool) -> None:
             lambda facts: facts.symbol,
             lambda group: step(b, require_types(b, b.peek(), group), group[0].symbol, finish),
         )
+
+    def returned(result: Item) -> None:
+        let_go(b, result)
+        finish()
+        resume_after_foreign(b, offset=b.instruction.target)
+
+    resuming.resume(b, None, returned)
     item = call_foreign(b, _NEXT, [b.thread, b.emit("bound", to_object(b, iterator))], 0)
     assert b.instruction.target is not None
     target = b.instruction.target

@@ -64,9 +64,13 @@ def tagged(b: Builder, item: Item) -> Value:
 
 def probe(b: Builder, table: Value, depth: int, sort: str = "dict") -> tuple[Value, Place]:
     """Where the value for the key at this depth is kept. What is there is null if the key is missing."""
-    key, region = b.peek(depth), _UNNAMED
-    if expected_kind(b, depth) == "int":
-        cell = b.call(_PROBES[sort, "int"], table, number_at(b, depth).raw)
+    return probe_for(b, table, number_at(b, depth) if expected_kind(b, depth) == "int" else b.peek(depth), sort)
+
+
+def probe_for(b: Builder, table: Value, key: Item, sort: str = "dict") -> tuple[Value, Place]:
+    region = _UNNAMED
+    if isinstance(key, Number) and key.kind == "int":
+        cell = b.call(_PROBES[sort, "int"], table, key.raw)
     elif isinstance(key, Virtual) and key.kind == "tuple":
         cell = b.call(_PROBES[sort, "parts"], table, *(tagged(b, part) for part in key.parts))
     else:
@@ -77,7 +81,7 @@ def probe(b: Builder, table: Value, depth: int, sort: str = "dict") -> tuple[Val
     return b.checked(cell, b.compare("!=", cell, 0), "key"), Place(0, 8, region if sort == "dict" else KEYS)
 
 
-def _found(b: Builder, cell: Value, place: Place) -> tuple[Value, Value]:
+def found_in(b: Builder, cell: Value, place: Place) -> tuple[Value, Value]:
     value = b.borrow(cell, 0, place.region, MAYBE).value
     return value, b.compare("!=", value, b.graph.null)
 
@@ -98,7 +102,7 @@ def get_item(b: Builder, arg: None) -> bool:
         return False
     types = receivers(b, 1)
     table = as_container(b, 1, DICT_TYPE)
-    value, is_there = _found(b, *probe(b, table, 0))
+    value, is_there = found_in(b, *probe(b, table, 0))
     has_default = bool(types) and types[0].name == "defaultdict" and not b.losses("shape")
     if not (has_default or b.losses("missing") or (types and "__missing__" in (types[0].attributes or ()))):
         complete(b, 2, Boxed(b.emit("guard_bound", value, bet="missing")))
@@ -129,7 +133,7 @@ def _store(b: Builder, table: Value, key_depth: int, value_depth: int, count: in
         b.stack[-1 - key_depth] = b.stack[-1 - value_depth] = b.none
         complete(b, count)
 
-    b.cases([(b.negate(_found(b, cell, place)[1]), insert)])
+    b.cases([(b.negate(found_in(b, cell, place)[1]), insert)])
     store_in(b, b.emit("assume", cell), place, value_depth, may_be_empty=True)
     b.stack[-1 - value_depth] = b.none
     complete(b, count)
@@ -154,7 +158,7 @@ def map_add(b: Builder, depth: int) -> bool:
 def _remove(b: Builder, table: Value, depth: int) -> Boxed:
     _writable(b, table, b.none)
     cell, place = probe(b, table, depth)
-    cell = b.checked(cell, _found(b, cell, place)[1], "key")
+    cell = b.checked(cell, found_in(b, cell, place)[1], "key")
     key = b.load_ref(cell, -8, place.region)
     value = b.call(_REMOVE, table, key)
     b.state.safe.clear()
@@ -176,7 +180,7 @@ def contains(b: Builder, inverted: bool) -> bool:
     kind = container_kind(b, 0, "__contains__")
     if kind not in (DICT_TYPE, SET_TYPE, FROZENSET_TYPE) or not has_plain_key(b, 1):
         return False
-    _, is_there = _found(b, *probe(b, as_container(b, 0, kind), 1, "dict" if kind == DICT_TYPE else "set"))
+    _, is_there = found_in(b, *probe(b, as_container(b, 0, kind), 1, "dict" if kind == DICT_TYPE else "set"))
     complete(b, 2, b.boolean(b.negate(is_there) if inverted else is_there))
     return True
 
@@ -190,7 +194,7 @@ def _keyed(site: Call, kind: str, *counts: int) -> Value:
 
 @fast_path("dict.get")
 def _get(b: Builder, site: Call) -> Item:
-    value, is_there = _found(b, *probe(b, _keyed(site, DICT_TYPE, 1, 2), site.depth(0)))
+    value, is_there = found_in(b, *probe(b, _keyed(site, DICT_TYPE, 1, 2), site.depth(0)))
     b.cases([(b.negate(is_there), lambda: site.finish(b.peek() if site.count == 2 else b.none))])
     return Boxed(b.emit("bound", b.emit("assume", value)))
 
@@ -199,7 +203,7 @@ def _get(b: Builder, site: Call) -> Item:
 def _setdefault(b: Builder, site: Call) -> Item:
     table = _keyed(site, DICT_TYPE, 2)
     _writable(b, table, b.peek())
-    value, is_there = _found(b, *probe(b, table, 1))
+    value, is_there = found_in(b, *probe(b, table, 1))
     b.cases([(is_there, lambda: site.finish(Boxed(b.emit("bound", b.emit("assume", value)))))])
     _insert(b, table, b.peek(1), b.peek(0))
     b.state.safe.add(to_object(b, b.peek()).root)
@@ -210,13 +214,13 @@ def _setdefault(b: Builder, site: Call) -> Item:
 def _pop(b: Builder, site: Call) -> Item:
     table = _keyed(site, DICT_TYPE, 1, 2)
     if site.count == 2:
-        b.cases([(b.negate(_found(b, *probe(b, table, 1))[1]), lambda: site.finish(b.peek()))])
+        b.cases([(b.negate(found_in(b, *probe(b, table, 1))[1]), lambda: site.finish(b.peek()))])
     return _remove(b, table, site.depth(0))
 
 
 def add_member(b: Builder, table: Value, finish: Callable[[], object]) -> None:
     """Add the top of the stack to a set. `finish` ends the instruction, on each path."""
-    b.cases([(_found(b, *probe(b, table, 0, "set"))[1], finish)])
+    b.cases([(found_in(b, *probe(b, table, 0, "set"))[1], finish)])
     b.require_memory(b.call(_ADD, table, to_object(b, b.peek())))
     b.stack[-1] = b.none
 
@@ -239,7 +243,7 @@ def set_add(b: Builder, depth: int) -> bool:
 @fast_path("set.remove set.discard")
 def _discard(b: Builder, site: Call) -> Item:
     table = _keyed(site, SET_TYPE, 1)
-    member, is_there = _found(b, *probe(b, table, 0, "set"))
+    member, is_there = found_in(b, *probe(b, table, 0, "set"))
     if site.callee.name == "set.discard":
         b.cases([(b.negate(is_there), lambda: site.finish(b.none))])
     member = b.emit("guard_bound", member, bet="key")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from wager.compiler.frontend.routines import COUNTED, MAKERS
-from wager.compiler.frontend.sequels import CONSUME, DISCARD, Sequel
+from wager.compiler.frontend.sequels import CONSUME, DISCARD, RESUME, Sequel
 from wager.compiler.frontend.state import Frame
 from wager.compiler.frontend.values import Boxed, Item, Number, Virtual
 from wager.compiler.ir.graph import Resume, Step, Value
@@ -64,13 +64,16 @@ class _Capture:
         else:
             status = self.step("resume_at", b.thread, self.addresses[-1], b.frame.offset, _GIVEN)
         for frame in reversed(b.frames[0 if b.is_frameless else 1 :]):
-            stub = "finish_as_generator" if frame.sequel.kind == CONSUME else "finish_frame"
+            stub = {CONSUME: "finish_as_generator", RESUME: "finish_resumed"}.get(frame.sequel.kind, "finish_frame")
             result = self.step(stub, b.thread, self.addresses[frame.depth], status, frame.sequel.extra_depth)
             if frame.depth:
                 status = self.deliver(b.frames[frame.depth - 1], frame.sequel, result, held[frame.depth - 1])
         return self.resume
 
     def deliver(self, frame: Frame, sequel: Sequel, result: Operand, held: list[Operand]) -> Operand:
+        if sequel.kind == RESUME:
+            ways = frame.instruction.next, frame.instruction.target or 0
+            return self.step("deliver_item", self.b.thread, self.addresses[frame.depth], result, *ways, sequel.detail)
         if not sequel.is_trivial:
             result = self.step("conclude_call", result, sequel.word, *held, *[0] * (3 - len(held)))
         offset = frame.instruction.start if sequel.repeats else frame.instruction.next
@@ -100,7 +103,10 @@ class _Capture:
         if frame.depth == 0 and state.kept < b.kept_on_entry:
             self.step("trim_stack", address, state.kept)
         for item in state.stack[max(frame.base, state.kept) : stack_end]:
-            self.step("push", address, self.object(item))
+            if isinstance(item, Virtual) and item.kind == "offset" and isinstance(number := item.parts[0], Number):
+                self.step("push_offset", address, number.raw)
+            else:
+                self.step("push", address, self.object(item))
 
     def object(self, item: Item, keeps_identity: bool = True) -> Operand:
         if isinstance(item, Boxed):

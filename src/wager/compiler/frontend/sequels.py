@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wager.cpython.layout import COUNTS_C_CALLS
 
 PLAIN, CONSTRUCT, DISCARD, TRUTH, FALSITY, LENGTH, OPERATE, OPERATE_IN_PLACE, COMPARE, COMPARE_TO_BOOL = range(10)
-CONSUME = 10
+CONSUME, RESUME = 10, 11
 KIND_BITS = 4
 
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from wager.compiler.frontend.sequels import Sequel
+from wager.compiler.frontend.sequels import RESUME, Sequel
 from wager.compiler.frontend.values import Item, Virtual, within
 from wager.compiler.ir.graph import Block, Resume, Value
+from wager.compiler.ir.types import SLOTS
 from wager.cpython.bytecode import ENDS_FLOW, Instruction
-from wager.cpython.flow import Flow, first_statement, live_locals
+from wager.cpython.flow import Flow, first_statement, handling, live_locals
 from wager.cpython.layout import L
 from wager.snapshot.request import Code, Site
 
@@ -49,6 +50,15 @@ class Bytecode:
     @cached_property
     def live(self) -> dict[int, int]:
         return live_locals(self.instructions, self.code.handlers)
+
+    @cached_property
+    def handling(self) -> set[int]:
+        return handling(self.instructions) if self.code.handlers else set()
+
+    @cached_property
+    def entrances(self) -> int:
+        """How often the log has seen it called or resumed."""
+        return self.calls + sum(self.counts[each.start] for each in self.instructions if each.op == "yield")
 
     @cached_property
     def counts(self) -> dict[int, int]:
@@ -106,9 +116,18 @@ class Frame:
     sequel: Sequel = field(default_factory=Sequel)
     returns: list[State] = field(default_factory=list)
     raised: list[State] = field(default_factory=list)
+    ended: list[State] = field(default_factory=list)
+    """Where a resumed generator has returned. Its yields are the `returns`."""
     path: tuple[tuple[int, int], ...] = ()
     weight: float = 1.0
     """Scales the counts in its log to those of the outermost frame."""
+
+    @property
+    def region(self) -> str:
+        """Of its slots. One generator may be resumed at several depths."""
+        if self.sequel.kind == RESUME:
+            return f"{SLOTS}+:generator{self.bytecode.index}"
+        return f"{SLOTS}{'+' if self.depth else ''}:{self.depth}"
 
     @property
     def frequency(self) -> float:

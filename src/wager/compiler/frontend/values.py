@@ -16,7 +16,7 @@ LIST_TYPE, TUPLE_TYPE, DICT_TYPE, SET_TYPE = "PyList_Type", "PyTuple_Type", "PyD
 BYTES_TYPE, BYTEARRAY_TYPE, RANGE_TYPE, SLICE_TYPE = "PyBytes_Type", "PyByteArray_Type", "PyRange_Type", "PySlice_Type"
 FUNCTION_TYPE, METHOD_TYPE, MODULE_TYPE, TYPE_TYPE = "PyFunction_Type", "PyMethod_Type", "PyModule_Type", "PyType_Type"
 
-FROZENSET_TYPE = "PyFrozenSet_Type"
+FROZENSET_TYPE, GENERATOR_TYPE, COROUTINE_TYPE = "PyFrozenSet_Type", "PyGen_Type", "PyCoro_Type"
 
 RAW_TYPES = {"int": INT, "char": INT, "float": FLOAT, "either": FLOAT, "bool": BOOL}
 NUMBER_TYPES = {"int": INT_TYPE, "float": FLOAT_TYPE, "bool": BOOL_TYPE, "char": STR_TYPE}

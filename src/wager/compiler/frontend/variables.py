@@ -29,7 +29,7 @@ _SET_LOCAL = harmless("set_local", "iioi>v", SLOTS, SLOTS + "+")
 def location(b: Builder, key: Key) -> tuple[Value, Place]:
     depth, name = key
     if isinstance(name, int):
-        region = f"{SLOTS}{'+' if depth else ''}:{depth}.{name}"
+        region = f"{b.frames[depth].region}.{name}"
         return b.frames[depth].address, Place(L.frame_slots.offset + 8 * name, 8, region)
     return writable_cell(b, b.frames[0].globals, name), Place(0, 8, f"{NAMED}:{name}")
 

@@ -71,3 +71,14 @@ def drop_frame(thread: int, frame: int, extra_depth: int) -> None:
     unlink(thread, frame)
     pop_frame(thread, frame)
     L.thread_depth_left[thread] += extra_depth
+
+
+@stub
+def traceback_of(raised: int) -> int:
+    found: int = c.PyException_GetTraceback(raised)
+    return found if found else retain(c._Py_NoneStruct)
+
+
+@stub
+def restore_exception(raised: int) -> None:
+    c.PyErr_Restore(retain(L.type[raised]), raised, c.PyException_GetTraceback(raised))

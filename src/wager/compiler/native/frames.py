@@ -58,7 +58,7 @@ def set_stack_top(frame: int, top: int) -> None:
     L.frame_stack[frame] = top if STACK_POINTER else top - frame - L.frame_slots.offset >> 3
 
 
-@stub
+@inlined
 def push_bits(frame: int, bits: int) -> None:
     top = stack_top(frame)
     WORD[top] = bits
@@ -68,6 +68,12 @@ def push_bits(frame: int, bits: int) -> None:
 @stub
 def push(frame: int, value: int) -> None:
     push_bits(frame, to_slot(retain(value)))
+
+
+@stub
+def push_offset(frame: int, offset: int) -> None:
+    """Some handlers are told where their exception was raised."""
+    push_bits(frame, offset << 2 | 3 if TAGGED_SLOTS else box_int(offset, 0))
 
 
 @stub
@@ -235,7 +241,7 @@ def raise_in(thread: int, frame: int) -> int:
             add_traceback(thread)
             trim_stack(frame, depth_and_flag >> 1)
             if depth_and_flag & 1:
-                push_bits(frame, offset << 2 | 3 if TAGGED_SLOTS else box_int(offset, 0))
+                push_offset(frame, offset)
             push_bits(frame, to_slot(take_exception()))
             set_offset(frame, handler)
             return RESUME

@@ -1,9 +1,10 @@
 """Freeing objects when it is certain that no foreign code will run."""
 
 from wager.compiler.native.containers import items_of, keep_spare
+from wager.compiler.native.frames import code_of
 from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, is_inert, let_go, release
-from wager.cpython.layout import IMMORTALS, INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, L
+from wager.cpython.layout import CLEARED, IMMORTALS, INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, L
 from wager.cpython.memory import BYTE, WORD
 from wager.snapshot.shared import G
 
@@ -116,9 +117,36 @@ def free_if_plain(target: int) -> int:
             or L.set_fill[target] != L.set_size[target]
         ):
             return free_after_trial(target)
+    elif kind in (c.PyGen_Type, c.PyCoro_Type):
+        return free_finished(target)
     elif not is_inert(target):
         return free_instance(target) or free_after_trial(target)
     release(target)
+    return 1
+
+
+@inlined
+def is_finished(generator: int) -> int:
+    if L.generator_state[generator] != CLEARED or L.generator_weak[generator] or L.generator_origin[generator]:
+        return 0
+    has_plain_names = L.type[L.generator_name[generator]] == L.type[L.generator_qualname[generator]] == c.PyUnicode_Type
+    return has_plain_names and not L.generator_handling[generator] and L.refcount[code_in(generator)] != 1
+
+
+@inlined
+def code_in(generator: int) -> int:
+    return code_of(generator + L.generator_frame.offset)
+
+
+@stub
+def free_finished(generator: int) -> int:
+    if not is_finished(generator):
+        return 0
+    c.PyObject_GC_UnTrack(generator)
+    let_go(L.generator_name[generator])
+    let_go(L.generator_qualname[generator])
+    let_go(code_in(generator))
+    c.PyObject_GC_Del(generator)
     return 1
 
 

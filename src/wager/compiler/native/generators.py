@@ -1,24 +1,26 @@
 """Making and resuming generators and coroutines, without the interpreter."""
 
 from wager.compiler.native.containers import construct, make_tuple
+from wager.compiler.native.exits import deliver
 from wager.compiler.native.frames import (
     POLLED,
     RESUME,
     clear_frame,
     code_of,
+    current_frame,
     fill_frame,
     link,
     offset_of,
-    push,
     push_bits,
     raise_in,
+    set_current_frame,
     set_offset,
     set_stack_top,
     set_up_cells,
     stack_top,
     unlink,
 )
-from wager.compiler.native.language import c, c_int, inlined, scratch, stub
+from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, box_float, release, release_slot, retain, to_slot
 from wager.compiler.native.running import conclude, has_pending, has_stack, is_unwatched, profile_of, run_unit, unit_at
 from wager.cpython.bytecode import COROUTINE
@@ -29,6 +31,7 @@ from wager.cpython.layout import (
     EXECUTING,
     GENERATORS_CHECK_ERRORS,
     INTERPRETER_POPS,
+    MONITORING,
     OWNED_BY_GENERATOR,
     RESUMES_AT_POSITION,
     SENDING_KEEPS_RECEIVER,
@@ -42,6 +45,7 @@ TO_RESUME = 0 if RESUMES_AT_POSITION else 1
 """From the position of a suspended frame to its `RESUME`."""
 TO_SEND = -3 if RESUMES_AT_POSITION else -2
 FRAME = L.generator_frame.offset
+DECLINED = -1
 HUGE, SIGN = 2023 << 52, -(1 << 63)
 """The bits of 2.0 ** 1000."""
 
@@ -144,61 +148,165 @@ def unit_after(thread: int, frame: int, offset: int) -> int:
     )
 
 
+@inlined
+def is_delegating(receiver: int) -> int:
+    return (
+        L.type[receiver] in (c.PyGen_Type, c.PyCoro_Type)
+        and L.generator_state[receiver] >= SUSPENDED
+        and BYTE[L.frame_position[receiver + FRAME] + 2 * TO_RESUME + 1] & 2
+    )
+
+
+@inlined
+def resume_natively(thread: int, generator: int, value: int) -> int:
+    """As `end_running`, or DECLINED if only the interpreter can run it."""
+    if L.thread_depth_left[thread] <= 1 or has_pending(thread):
+        return DECLINED
+    frame = generator + FRAME
+    state = L.generator_state[generator]
+    position = L.frame_position[frame]
+    if state < CREATED or (state == CREATED and value != c._Py_NoneStruct):
+        return DECLINED
+    if is_delegating(generator):
+        return delegate(thread, generator, value) if is_unwatched(thread) and has_stack(thread) else DECLINED
+    unit = unit_after(thread, frame, -1 if state == CREATED else offset_of(frame) + TO_RESUME + 1)
+    if not unit or L.generator_state[generator] != state or L.frame_position[frame] != position:
+        return DECLINED
+    if state == CREATED:
+        set_offset(frame, L.code_start[code_of(frame)])
+    else:
+        push_bits(frame, to_slot(retain(value)))
+    begin_running(thread, generator)
+    status = run_unit(unit, frame, thread)
+    if status <= POLLED or not G.second[SHARED]:
+        return end_running(thread, generator, status)
+    unlink(thread, frame)
+    L.frame_position[frame] += 2 * RESUMES_AT_POSITION
+    suspend(thread, generator, G.second[SHARED])
+    return status
+
+
 @stub
 def send_value(thread: int, receiver: int, value: int) -> int:
     """As `end_running`, for any iterator."""
-    if (
-        L.type[receiver] in (c.PyGen_Type, c.PyCoro_Type)
-        and L.thread_depth_left[thread] > 1
-        and not has_pending(thread)
-    ):
-        frame = receiver + FRAME
-        state = L.generator_state[receiver]
-        if state == CREATED and value == c._Py_NoneStruct:
-            unit = unit_after(thread, frame, -1)
-            if unit and L.generator_state[receiver] == CREATED:
-                begin_running(thread, receiver)
-                set_offset(frame, L.code_start[code_of(frame)])
-                return end_running(thread, receiver, run_unit(unit, frame, thread))
-        elif state >= SUSPENDED:
-            resume = offset_of(frame) + TO_RESUME
-            if BYTE[L.frame_position[frame] + 2 * TO_RESUME + 1] & 2:
-                if is_unwatched(thread) and has_stack(thread):
-                    return delegate(thread, receiver, value, resume)
-            else:
-                unit = unit_after(thread, frame, resume + 1)
-                if unit and L.generator_state[receiver] == state and offset_of(frame) + TO_RESUME == resume:
-                    push(frame, value)
-                    begin_running(thread, receiver)
-                    return end_running(thread, receiver, run_unit(unit, frame, thread))
+    if L.type[receiver] in (c.PyGen_Type, c.PyCoro_Type):
+        outcome = resume_natively(thread, receiver, value)
+        if outcome != DECLINED:
+            return outcome
     result = scratch(8)
     G.second[SHARED] = c_int(c.PyIter_Send(receiver, value, result)) == 1
     return WORD[result]
 
 
 @stub
-def delegate(thread: int, generator: int, value: int, resume: int) -> int:
-    """A generator in `yield from` or `await` has nothing to do but pass values on, until its receiver ends."""
-    frame = generator + FRAME
-    position = L.frame_position[frame]
-    begin_running(thread, generator)
-    L.frame_position[frame] = position + 2 * (TO_RESUME + TO_SEND)
-    receiver = WORD[stack_top(frame) - 8]
-    result = send_value(thread, receiver & ~1, value)
-    if result and G.second[SHARED]:
-        L.frame_position[frame] = position
-        unlink(thread, frame)
-        suspend(thread, generator, DELEGATING)
+def generator_next(generator: int) -> int:
+    """Stands in for the generators' `tp_iternext`, so that C code enters their units without the interpreter."""
+    thread = c.PyThreadState_Get()
+    result = DECLINED
+    is_ours = L.thread_interpreter[thread] == c.interpreter and not L.thread_tracing[thread]
+    is_ours = is_ours and (MONITORING or not L.thread_tracer[thread]) and L.generator_state[generator] >= CREATED
+    if is_ours and profile_of(code_of(generator + FRAME)):
+        result = resume_natively(thread, generator, c._Py_NoneStruct)
+    if result == DECLINED:
+        item: int = call(G.real_generator_next[SHARED], generator)
+        return item
+    if not result or G.second[SHARED]:
         return result
+    if result != c._Py_NoneStruct:
+        c._PyGen_SetStopIterationValue(result)
+    release(result)
+    return 0
+
+
+@stub
+def delegate(thread: int, outermost: int, value: int) -> int:
+    """Generators in `yield from` or `await` have nothing to do but pass values on, until their receivers end."""
+    caller = current_frame(thread)
+    handling = L.thread_handling[thread]
+    depth = L.thread_depth_left[thread]
+    receiver = outermost
+    while True:
+        L.generator_state[receiver] = EXECUTING
+        L.generator_outer[receiver] = handling
+        L.frame_previous[receiver + FRAME] = caller
+        handling = receiver + L.generator_handling.offset
+        caller = receiver + FRAME
+        depth -= 1
+        L.frame_position[caller] += 2 * (TO_RESUME + TO_SEND)
+        receiver = WORD[stack_top(caller) - 8] & ~1
+        if depth <= 1 or not is_delegating(receiver):
+            break
+    L.thread_handling[thread] = handling
+    L.thread_depth_left[thread] = depth
+    set_current_frame(thread, caller)
+    result = send_value(thread, receiver, value)
+    while not result or not G.second[SHARED]:
+        frame = caller
+        caller = L.frame_previous[frame]
+        result = end_delegation(thread, frame, result)
+        if frame == outermost + FRAME:
+            return result
+    depth = L.thread_depth_left[thread]
+    while True:
+        generator = caller - FRAME
+        L.frame_position[caller] -= 2 * (TO_RESUME + TO_SEND)
+        caller = L.frame_previous[caller]
+        handling = L.generator_outer[generator]
+        L.generator_state[generator] = DELEGATING
+        L.generator_outer[generator] = 0
+        L.frame_previous[generator + FRAME] = 0
+        depth += 1
+        if generator == outermost:
+            break
+    L.thread_handling[thread] = handling
+    L.thread_depth_left[thread] = depth
+    set_current_frame(thread, caller)
+    G.second[SHARED] = DELEGATING
+    return result
+
+
+@stub
+def end_delegation(thread: int, frame: int, result: int) -> int:
+    """The current frame's receiver has returned or raised."""
     if not result:
-        return end_running(thread, generator, raise_in(thread, frame))
+        return end_running(thread, frame - FRAME, raise_in(thread, frame))
+    offset = offset_of(frame) - TO_SEND + 2
+    leave_sending(frame, offset, result)
+    unit = unit_after(thread, frame, offset)
+    return end_running(thread, frame - FRAME, run_unit(unit, frame, thread) if unit else RESUME)
+
+
+@inlined
+def leave_sending(frame: int, offset: int, result: int) -> None:
     if not SENDING_KEEPS_RECEIVER:
         set_stack_top(frame, stack_top(frame) - 8)
-        release_slot(receiver)
-    push_bits(frame, to_slot(result))
-    set_offset(frame, resume + 2)
-    unit = unit_after(thread, frame, resume + 2)
-    return end_running(thread, generator, run_unit(unit, frame, thread) if unit else RESUME)
+        release_slot(WORD[stack_top(frame)])
+    if result:
+        push_bits(frame, to_slot(result))
+    set_offset(frame, offset)
+
+
+@stub
+def finish_resumed(thread: int, frame: int, status: int, unused: int) -> int:
+    return end_running(thread, frame - FRAME, status)
+
+
+@stub
+def finish_generator(thread: int, frame: int) -> None:
+    """An inlined generator has returned. Its caller has the result already."""
+    G.second[SHARED] = 0
+    end_running(thread, frame - FRAME, c._Py_NoneStruct)
+
+
+@stub
+def deliver_item(thread: int, frame: int, result: int, following: int, end: int, wants_result: int) -> int:
+    """Hand what a generator has yielded or returned to the `for` or `await` that resumed it."""
+    if not result or G.second[SHARED]:
+        return deliver(thread, frame, following, result, 1)
+    if not wants_result:
+        release(result)
+    leave_sending(frame, end, result if wants_result else 0)
+    return RESUME
 
 
 @stub

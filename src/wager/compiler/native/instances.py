@@ -2,10 +2,18 @@
 
 from wager.compiler.native.containers import construct, instantiate
 from wager.compiler.native.dicts import NOWHERE, add_value, inline_values, instance_cell
-from wager.compiler.native.keys import quietly
-from wager.compiler.native.language import c, inlined, stub
+from wager.compiler.native.keys import UNKNOWN, quietly
+from wager.compiler.native.language import below, c, inlined, stub
 from wager.compiler.native.objects import retain
-from wager.cpython.layout import INLINE_VALUES, MANAGED_DICT_FLAG, METHOD_DESCRIPTOR_FLAG, OBJECT_MEMBER, L
+from wager.cpython.layout import (
+    INLINE_VALUES,
+    MANAGED_DICT_FLAG,
+    MATCH_SELF_FLAG,
+    METHOD_DESCRIPTOR_FLAG,
+    OBJECT_MEMBER,
+    TUPLE_FLAG,
+    L,
+)
 from wager.cpython.memory import WORD
 
 
@@ -72,6 +80,9 @@ def find_value(target: int, name: int) -> int:
             L.member_type[member] == OBJECT_MEMBER and c.PyType_IsSubtype(L.type[target], L.descriptor_class[found]) & 1
         )
         return retain(WORD[target + L.member_offset[member]]) if is_plain else 0
+    if found and L.type[found] == c.tuple_getter and L.type_flags[L.type[target]] & TUPLE_FLAG:
+        index = L.getter_index[found]
+        return retain(L.tuple_items[target + 8 * index]) if below(index, L.size[target]) else 0
     if not cell or (found and L.type_get[L.type[found]]):
         return 0
     return retain(WORD[cell] if WORD[cell] else found)
@@ -96,3 +107,34 @@ def add_attribute(instance: int, name: int, value: int) -> int:
 @stub
 def set_attribute(instance: int, name: int, value: int) -> int:
     return not c.PyObject_GenericSetAttr(instance, name, value) & 1
+
+
+@stub
+def pattern_fits(kind: int, count: int, keywords: int) -> int:
+    """Whether a class pattern's attributes have names, and no two the same."""
+    names = c._PyType_Lookup(kind, c.name_match_args) if count else c.empty_tuple
+    if not names:
+        return count == 1 and L.type_flags[kind] & MATCH_SELF_FLAG
+    if L.type[names] != c.PyTuple_Type or L.size[names] < count:
+        return 0
+    for index in range(count + L.size[keywords]):
+        name = pattern_name(names, index, count, keywords)
+        if L.type[name] != c.PyUnicode_Type or L.str_hash[name] == UNKNOWN:
+            return 0
+        for earlier in range(index):
+            if L.str_hash[pattern_name(names, earlier, count, keywords)] == L.str_hash[name]:
+                return 0
+    return 1
+
+
+@inlined
+def pattern_name(names: int, index: int, count: int, keywords: int) -> int:
+    return L.tuple_items[names + 8 * index if index < count else keywords + 8 * (index - count)]
+
+
+@stub
+def pattern_part(subject: int, kind: int, index: int, count: int, keywords: int) -> int:
+    names = c._PyType_Lookup(kind, c.name_match_args)
+    if index < count and not names:
+        return retain(subject)
+    return find_value(subject, pattern_name(names, index, count, keywords))

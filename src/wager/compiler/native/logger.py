@@ -2,11 +2,19 @@
 
 from wager.compiler.ir.types import INT_MIN
 from wager.compiler.native.dicts import inline_values
-from wager.compiler.native.frames import stack_base, stack_top
+from wager.compiler.native.frames import code_of, stack_base, stack_top
 from wager.compiler.native.instances import find_value, own_cell
 from wager.compiler.native.language import c, inlined, stub
 from wager.compiler.native.objects import SHARED, digit_count, int_value, is_inert, release
-from wager.cpython.layout import INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, TAGGED_SLOTS, TYPE_FLAG, L
+from wager.cpython.layout import (
+    CREATED,
+    INLINE_VALUES,
+    INLINE_VALUES_FLAG,
+    MANAGED_DICT_FLAG,
+    TAGGED_SLOTS,
+    TYPE_FLAG,
+    L,
+)
 from wager.cpython.memory import BYTE, WORD
 from wager.snapshot.shared import (
     CHOICE_LIMIT,
@@ -84,6 +92,10 @@ def observe_callee(operand: int, target: int, frame: int) -> int:
         if L.function_globals[target] != L.frame_globals[frame]:
             flags = OTHER_GLOBALS
         target = L.function_code[target]
+    elif kind in (c.PyGen_Type, c.PyCoro_Type) and L.generator_state[target] >= CREATED:
+        if L.frame_globals[target + L.generator_frame.offset] != L.frame_globals[frame]:
+            flags = OTHER_GLOBALS
+        target = code_of(target + L.generator_frame.offset)
     elif kind == c.PyCFunction_Type:
         target = L.builtin_definition[target] | 1
     elif kind == c.PyMethodDescr_Type:
