@@ -90,7 +90,7 @@ def test_forced_exits_change_nothing(name):
 
 def test_generators_and_context_managers_are_inlined():
     for program, caller, callee in [
-        ("resumed_generators", "raising", "failing"),
+        ("resumed_generators", "one_generator_in_two_loops", "count"),
         ("resumed_generators", "branch", "leaf"),
         ("context_managers", "wrapped", "Manager.__exit__"),
     ]:

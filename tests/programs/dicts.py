@@ -115,3 +115,22 @@ def views_and_displays(table):
     for key, value in table.items():
         table[key] = value * 2
     return {**table, 1: 0, bool(table): "last"}, {value: key for key, value in table.items()}, not table
+
+
+import gc
+
+from _probing import each, probed
+
+
+@probed([(1,)], each(2, "a", [], (1, 2), None))
+def displays(value):
+    first, second = {"a": value, "b": 2, "c": value}, {"a": 0, "x": 1, "c": 2}
+    first["d"] = second["c"]
+    del second["x"]
+    return first, second, gc.is_tracked(first) or not gc.is_tracked(value) or type(value) is tuple
+
+
+@probed([({"id": 1, "name": "x"},)], each({"name": 1, "id": 2}, {"name": 1}, {1: 2, "id": 3}, {"".join("id"): 4}, {}))
+def records(record):
+    record["id"] += 1
+    return record["id"], record.get("name"), "name" in record

@@ -241,3 +241,32 @@ def awaiting(turn):
         running.send(turn)
     except StopIteration as stop:
         return stop.value
+
+
+def neighbours(point, turn):
+    held = Noisy("held") if turn % 8 == 7 else None
+    x, y = point
+    for dx, dy in ((1, 0), (0, 1), (-1, 0)):
+        if x + dx != turn % 5:
+            yield x + dx, y // (dy + turn % 12 - 11)
+
+
+@repeat
+def fused_into_a_loop(turn):
+    total = 0
+    for start in range(3):
+        for x, y in neighbours((start * 2**61, 100), turn):
+            total += x + y
+            if turn % 6 == 5 and y:
+                break
+            if turn % 9 == 8:
+                note(sorted([x, y]))
+    return total
+
+
+@repeat
+def fused_expressions(turn):
+    row = [1, 2, 3, 0.5 if turn % 7 == 6 else 4]
+    for value in (item * turn for item in (inner + 1 for inner in row) if item != turn % 4):
+        note(value)
+    return tuple(row[i] for i in range(turn % 6)), any(item > turn % 5 for item in row), all(item for item in row)

@@ -84,3 +84,19 @@ def byte_strings(data):
         out.append(byte ^ 0x80)
     out += data
     return bytes(out), 255 in data, data[1:] == b"bc", int.from_bytes(data, "little")
+
+
+from _probing import each, probed
+
+
+@probed([("12",)], each("0", "-7", "-", "", "007", " 5", "1_0", "+3", "1.5", "٣", "9" * 18, "9" * 19, "-0", 5, b"6"))
+def digits(text):
+    return int(text)
+
+
+@probed([(b"ab", 65)], [(b"", 0), (b"a", 255), (b"abc", 256), (b"a", -1), (b"a", True), (bytearray(b"a"), 1), ("a", 97)])
+def binary(data, byte):
+    table, packed = {b"abA": 1, "a": 2}, bytearray()
+    packed.append(byte)
+    longer = data + bytes([byte])
+    return longer in table, data in table, longer[1:], data[:1] * 2, data == b"a", packed, bytes((byte, 1)), ord(data[-1:])

@@ -6,6 +6,8 @@ from wager.cpython.support import VERSION
 # Structures that CPython keeps out of its headers. The start-up probe checks them.
 _PRIVATE = {
     "gc_next": (-16, 8),
+    "gc_previous": (-8, 8),
+    "bytes_hash": (24, 8),
     "young_threshold": (16, 4),
     "young_count": (20, 4),
     "instance_dict": (-24, 8),
@@ -40,7 +42,7 @@ _PRIVATE = {
 if VERSION >= (3, 14):
     from wager.cpython.layout_314 import FIELDS
 
-    _PRIVATE |= {"counter_next": (16, 8), "counter_step": (24, 8), "counter_left": (32, 8)}
+    _PRIVATE |= {"counter_next": (16, 8), "counter_step": (24, 8), "counter_left": (32, 8), "tuple_hash": (24, 8)}
 else:
     from wager.cpython.layout_311 import FIELDS
 
@@ -75,6 +77,8 @@ TAGGED_SLOTS = VERSION >= (3, 14)
 """A frame slot with its low bit set holds no reference count."""
 UNTRACKED_DICTS = VERSION < (3, 14)
 """A dict is unknown to the collector until it holds a container."""
+HASHED_TUPLES = VERSION >= (3, 14)
+"""A tuple remembers its hash."""
 COMPENSATED_SUM = VERSION >= (3, 12)
 EXPORTS_HELPERS = VERSION >= (3, 13)
 """The interpreter's own helpers for unpacking, imports and pending work are exported."""
@@ -94,6 +98,8 @@ OWNED_BY_GENERATOR = 1
 
 EMPTY_SLOT = 1 if TAGGED_SLOTS else 0
 DIGIT_BITS = 30
+INT_SIZE_BITS, ONE_DIGIT = (~4, 8) if TAGGED_INT_SIZE else (~0, 1)
+"""The bits of an int's size that count, and their value for a positive int of one digit."""
 SMALLEST_CACHED_INT, LARGEST_CACHED_INT = -5, 256
 INT_OBJECT_SIZE = 32
 CELL_SLOT = 0x40
@@ -101,7 +107,7 @@ GENERAL_KEYS, UNICODE_KEYS = 0, 1
 INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, HEAP_TYPE_FLAG = 1 << 2, 1 << 4, 1 << 9
 SEQUENCE_FLAG, MAPPING_FLAG, IMMUTABLE_TYPE_FLAG, METHOD_DESCRIPTOR_FLAG = 1 << 5, 1 << 6, 1 << 8, 1 << 17
 ABSTRACT_FLAG, TUPLE_FLAG, EXCEPTION_FLAG, TYPE_FLAG = 1 << 20, 1 << 26, 1 << 30, 1 << 31
-MATCH_SELF_FLAG = 1 << 22
+COLLECTED_FLAG, MATCH_SELF_FLAG = 1 << 14, 1 << 22
 OBJECT_MEMBER = 16
 EXTRA_INDEX_REQUEST = "PyUnstable_Eval_RequestCodeExtraIndex" if VERSION >= (3, 12) else "_PyEval_RequestCodeExtraIndex"
 OWNED_BY_INTERPRETER = 3

@@ -81,7 +81,7 @@ _dict_offset_of = vars(type)["__dictoffset__"].__get__
 _MODULE_PREFIXES = {"builtins": "", "math": "math.", "_operator": "operator.", "_heapq": "heapq.", "_random": ""}
 _LIBRARY_TYPES = {b"array.array": "array", b"collections.deque": "deque", b"collections.defaultdict": "defaultdict"}
 _CONTAINERS = (list, tuple, dict, set, frozenset)
-_INERT = tuple(KNOWN_TYPES[kind] for kind in (int, float, str, bool, type(None)))
+_PLAIN_KEYS = tuple(KNOWN_TYPES[kind] for kind in (int, float, str, bytes, bool, type(None)))
 _CONVENTIONS, _COEXISTS = {0x4: "none", 0x8: "one", 0x80: "fast", 0x82: "fast"}, 0x40
 _MISSING: Any = object()
 
@@ -167,7 +167,7 @@ class Facts:
         facts.always_true = lookup(kind, "__bool__") is _MISSING and lookup(kind, "__len__") is _MISSING
         facts.equal_by_identity = L.type_compare[id(kind)] == L.type_compare[id(object)] or kind is type(None)
         is_hashed_plainly = any(L.type_hash[id(kind)] == L.type_hash[id(base)] for base in (object, tuple))
-        facts.is_plain_key = known_type(kind) in _INERT or (
+        facts.is_plain_key = known_type(kind) in _PLAIN_KEYS or (
             is_hashed_plainly and (facts.equal_by_identity or is_subclass(kind, tuple))
         )
         facts.length = L.type_length[id(kind)]

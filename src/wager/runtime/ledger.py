@@ -20,7 +20,7 @@ ALLOWANCE, LATE_ALLOWANCE, LATE = 0.004, 0.012, 4.0
 """The share of the run that may be spent even if nothing is gained, and what is added after some seconds."""
 LEAST_CREDIT, MOST_CREDIT, EARLY_CREDIT = 0.03, 0.12, 0.12
 """What may be spent ahead of savings. The last is a share of the run so far."""
-PROMISING, LARGEST_LOAN = 2, 1.5
+LEAST_HOPE, PROMISING, LARGEST_LOAN = 0.6, 2, 1.5
 AMPLE, SHARE_WINDOW = 0.03, 0.03
 
 
@@ -83,7 +83,8 @@ class Ledger:
     @property
     def funds(self) -> float:
         elapsed = monotonic() - self._started
-        credit = min(self._hope * (LEAST_CREDIT + MOST_CREDIT * self.focus**4), EARLY_CREDIT * elapsed + 0.004)
+        credit = self._hope * LEAST_CREDIT + max(self._hope, LEAST_HOPE) * MOST_CREDIT * self.focus**4
+        credit = min(credit, EARLY_CREDIT * elapsed + 0.004)
         # On 3.11, good code makes a loss until there is enough of it.
         credit += min(max(self._hope - PROMISING, 0) / 16 * elapsed, LARGEST_LOAN)
         if CORES == 1:  # Nothing can be compiled without a much larger loan.

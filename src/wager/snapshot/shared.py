@@ -5,15 +5,16 @@ from wager.cpython.memory import Structure
 G = Structure(
     """running eager extra_index calls_index attention main_thread wake questions worker approved_version
     young young_limit stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience disable
-    real_settrace real_set_local_events real_generator_next dict_version second reserve spare_floats spare_float_count
+    real_settrace real_set_local_events real_generator_next dict_version second vacancy reserve spare_floats spare_float_count
     spare_ints spare_int_count spare_wide_ints spare_wide_int_count
-    plain_dealloc array_type spare_containers spare_blocks block_owner
+    plain_dealloc array_type spare_containers spare_objects templates spare_blocks block_owner
     compiled_nanoseconds saved_nanoseconds crossings logged_events failures"""
 )
 """The one block of global state, known as the symbol `shared`.
 
 `running` is the unit whose own code, and nothing that it has called, holds the GIL.
-`second` carries a stub's second result. The last five are totals for the ledger; a crossing is a call of a hook.
+`second` carries a stub's second result, and `vacancy` the empty entry at which a probe of a set ended.
+The last five are totals for the ledger; a crossing is a call of a hook.
 """
 
 PROFILE = Structure("budget entry loop_units sites")
@@ -50,6 +51,10 @@ SAW_ABSENT, SAW_PRESENT = 1 << 13, 1 << 14
 
 SPARE_SIZES, SPARE_DEPTH = 32, 15
 """Dead lists under this size are kept for reuse, this many of each."""
+TEMPLATE_COUNT = 128
+"""Dicts kept to be copied by displays with the same keys."""
+LONGEST_SPARE = 512
+"""The memory of dead tuples and generators under this many bytes is kept for reuse."""
 BLOCK_CLASSES, BLOCK_CLASS_BITS = 32, 8
 """One freed block of `malloc` is kept for each of this many classes of size."""
 SAMPLE_DEPTH, MOST_SAMPLED = 6, 192

@@ -29,13 +29,13 @@ def _or_else(f: Function, usual: str, slow: str, stub: str, *args: str) -> str:
     return f.phi(arrivals)
 
 
-def name_cell(f: Function, cache: str, table: str, entries: str, count: str, name: str) -> str:
+def name_cell(f: Function, finder: str, cache: str, table: str, entries: str, count: str, name: str) -> str:
     """The cache holds the index at which the name was last found."""
     slow, index = f.fresh(), f.load(cache, 0)
     f.only_if(f.compare("ult", index, count), slow, LIKELY)
     entry = f.emit(f"add i64 {entries}, {f.emit(f'shl i64 {index}, 4')}")
     f.only_if(f.compare("eq", f.load(entry, 0), name), slow, LIKELY)
-    return _or_else(f, f.emit(f"add i64 {entry}, 8"), slow, "find_name", table, name, cache)
+    return _or_else(f, f.emit(f"add i64 {entry}, 8"), slow, finder, table, name, cache)
 
 
 def name_absent(f: Function, cache: str, table: str, version: str, name: str) -> str:

@@ -349,7 +349,10 @@ class _Lowering:
         return self.f.emit(f"add i64 {self.f.module.symbol(DATA)}, {self.data.add(content)}")
 
     def op_name_cell(self, value: Value, *args: str) -> str:
-        return lookups.name_cell(self.f, self._new_word(_EMPTY_CACHE), *args)
+        finder = "find_name" if value.op.name == "name_cell" else "find_key"
+        return lookups.name_cell(self.f, finder, self._new_word(_EMPTY_CACHE), *args)
+
+    op_key_cell = op_name_cell
 
     def op_name_absent(self, value: Value, *args: str) -> str:
         return lookups.name_absent(self.f, self._new_word(_EMPTY_CACHE), *args)

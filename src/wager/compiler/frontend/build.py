@@ -8,10 +8,12 @@ from collections.abc import Callable
 from wager.compiler.frontend import (
     arrays,
     attributes,
+    binary_data,
     calls,
     containers,
     control,
     exceptions,
+    fusing,
     generators,
     generic,
     iteration,
@@ -43,7 +45,7 @@ from wager.snapshot.request import Snapshot
 __all__ = ["Declined", "build"]
 
 TRANSLATORS = (attributes, calls, control, generic, iteration, names, numbers, operators, returns, sequences)
-TRANSLATORS_OF_DATA = (arrays, containers, exceptions, generators, mappings, matching, slices, strings)
+TRANSLATORS_OF_DATA = (arrays, binary_data, containers, exceptions, generators, mappings, matching, slices, strings)
 """Importing these registers their handlers."""
 MOST_BUILDS = 16
 
@@ -75,7 +77,7 @@ def _build_graph(compilation: Compilation, enter: Callable[[Builder], None]) -> 
             raise Declined("the code could never be entered") from None
         finally:
             compilation.growing.pop()
-        if not walker.must_rebuild:
+        if not b.must_rebuild:
             b.graph.order()
             if not Structure(b.graph).is_reducible():
                 raise Declined("a loop has two ways in")
@@ -122,7 +124,6 @@ def _adopt_stack(b: Builder) -> None:
 class _Walker:
     def __init__(self, b: Builder, plans: dict[object, Arrivals]) -> None:
         self.b, self.plans = b, plans
-        self.must_rebuild = False
         self.waiting: dict[int, list[State]] = {}
         self.loops: dict[int, Loop] = {}
         self.loops_met: dict[object, int] = defaultdict(int)
@@ -159,6 +160,8 @@ class _Walker:
         inside = frame.bytecode.flow.loops.get(instruction.start)
         if inside:
             self.loops = {rank: loop for rank, loop in self.loops.items() if rank not in inside}
+            if instruction.op == "for_iter" and fusing.can_start(b):
+                b.translate(instruction)  # The loop proper begins once the generator has yielded.
             key = frame.path, instruction.start
             self.loops_met[key] += 1
             self.loops[inside.start] = Loop(b, self.plans[key, self.loops_met[key]])
@@ -179,7 +182,7 @@ class _Walker:
                 self.waiting.setdefault(rank, []).append(b.state)
             elif rank in self.loops:
                 frame.instruction = flow.at[target]
-                self.must_rebuild |= not self.loops[rank].close()
+                b.must_rebuild |= not self.loops[rank].close()
             else:
                 b.leave("loop end", here=True)
         except PathEnded:

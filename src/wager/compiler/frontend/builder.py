@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 MOST_LOSSES = 99
 MOST_VALUES = 9000
 """Past this, a unit takes in no more callees."""
+_ERRORS = ("missing", "range", "quiet", "shape")
+"""Bets that an instruction which raises is likely to lose."""
 NO_FEEDBACK = Operand([], 0)
 
 
@@ -80,6 +82,7 @@ class Compilation:
         self.subroutines: list[Subroutine] = []
         self.subroutine_count = 0
         self.framed: set[int] = set()
+        """Callees that need a real frame, and so can be neither subroutines nor fused generators."""
         self.call_graph = CallGraph(self.bytecodes)
         self.growing: list[Graph] = []
         self.last_estimate = Estimate()
@@ -105,7 +108,7 @@ class Builder:
         """References that the current instruction has given up, but that have not been dropped yet."""
         self.drop_level = "plain"
         self.kept_on_entry = 0
-        self.at_loop_header = False
+        self.at_loop_header = self.must_rebuild = False
         self.frame_stack = self.graph.null
         self.estimate = Estimate()
         self.go_to: Callable[[int], None]
@@ -180,7 +183,9 @@ class Builder:
         """How many compilations have lost this bet at the current instruction."""
         if self.snapshot.generic:
             return MOST_LOSSES
-        return self.frame.bytecode.code.failures.get((self.instruction.start, reason), 0)
+        bytecode, start = self.frame.bytecode, self.instruction.start
+        foreseen = reason in _ERRORS and start in bytecode.raising
+        return max(bytecode.code.failures.get((start, reason), 0), foreseen)
 
     def feedback(self, index: int) -> Operand:
         site = self.frame.bytecode.code.sites.get(self.instruction.start)

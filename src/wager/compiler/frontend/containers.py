@@ -14,6 +14,7 @@ from wager.compiler.frontend.receivers import as_container, container_kind
 from wager.compiler.frontend.routines import NEW_SET, QUIET_CALL, harmless, pure
 from wager.compiler.frontend.sequences import append_top, length_of
 from wager.compiler.frontend.values import (
+    BYTES_TYPE,
     DICT_TYPE,
     FROZENSET_TYPE,
     LIST_TYPE,
@@ -35,8 +36,8 @@ _SEQUENCES = (LIST_TYPE, TUPLE_TYPE)
 _POP, _INSERT = harmless("list_pop", "oi>O", SHAPE, ITEMS), harmless("list_insert", "oio>i", SHAPE, ITEMS)
 _EXTEND, _REVERSE = harmless("list_extend", "oo>i", SHAPE), harmless("PyList_Reverse", "o>j", ITEMS)
 _INDEX = pure("index_in", "oi>i", SHAPE, ITEMS)
-_EQUAL, _ORDER = pure("plain_equal", "oo>i", SHAPE, ITEMS), pure("plain_order", "oo>i", SHAPE, ITEMS)
-_ARE_NUMBERS, _EXTREME = pure("are_numbers", "o>i", SHAPE, ITEMS), pure("extreme_of", "oi>o", SHAPE, ITEMS)
+EQUAL, _ORDER = pure("plain_equal", "oo>i", SHAPE, ITEMS), pure("plain_order", "oo>i", SHAPE, ITEMS)
+_ARE_NUMBERS, _EXTREME = pure("are_numbers", "o>i", SHAPE, ITEMS), pure("extreme_of", "oi>o", SHAPE, ITEMS, KEYS)
 _HEAP_PUSH, _HEAP_POP = harmless("heap_push", "oo>i", SHAPE, ITEMS), harmless("heap_pop", "o>M", SHAPE, ITEMS)
 _CHANGE_DEQUE = harmless("change_deque", "ioo>M", SHAPE)
 _IS_SUBSET = pure("is_subset", "oo>i", KEYS)
@@ -142,7 +143,7 @@ def compare(b: Builder, arg: tuple[str, bool]) -> bool:
         same = reduce(partial(b.emit, "and"), [b.compare("==", *pair) for pair in ints])
         truth = same if relation == "==" else b.negate(same)
     else:
-        outcome = b.call(_EQUAL if is_equality else _ORDER, *(as_type(b, b.peek(depth), kind) for depth in (1, 0)))
+        outcome = b.call(EQUAL if is_equality else _ORDER, *(as_type(b, b.peek(depth), kind) for depth in (1, 0)))
         b.guard(b.compare(">=", outcome, 0), "key")
         truth = b.compare(relation, outcome, 1)
     complete(b, 2, b.boolean(truth))
@@ -167,12 +168,12 @@ def join_or_repeat(b: Builder, arg: tuple[str, bool]) -> bool:
     kinds = [expected_type(b, depth) for depth in (1, 0)]
     if b.losses("range") or (in_place and kinds[0] == LIST_TYPE):
         return False
-    kind = next((kind for kind in kinds if kind in (*_SEQUENCES, STR_TYPE)), None)
+    kind = next((kind for kind in kinds if kind in (*_SEQUENCES, STR_TYPE, BYTES_TYPE)), None)
     joins = operator == "+" and kinds[0] == kinds[1] != STR_TYPE
     if not kind or not (joins or (operator == "*" and "PyLong_Type" in kinds)):
         return False
     operands = [as_type(b, b.peek(depth), symbol or "") for depth, symbol in zip((1, 0), kinds, strict=True)]
-    complete(b, 2, quietly(b, "PyNumber_Add" if joins else "PyNumber_Multiply", *operands, kind=kind))
+    complete(b, 2, quietly(b, "PySequence_Concat" if joins else "PyNumber_Multiply", *operands, kind=kind))
     return True
 
 
@@ -216,7 +217,7 @@ def _sum(b: Builder, site: Call) -> Item:
 @fast_path("min max")
 def _extreme(b: Builder, site: Call) -> Item:
     kind = expected_type(b, 0) if site.count == 1 else None
-    if kind not in _SEQUENCES:
+    if kind not in (*_SEQUENCES, SET_TYPE, FROZENSET_TYPE):
         raise NoFastPath
     best = b.call(_EXTREME, as_type(b, b.peek(), kind), b.const(0 if site.callee.name == "min" else 2))
     return Boxed(b.emit("guard_bound", best, bet="range"))

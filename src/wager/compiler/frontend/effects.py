@@ -8,7 +8,7 @@ from wager.compiler.frontend.boxing import to_object
 from wager.compiler.frontend.builder import Builder, Declined, PathEnded
 from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.routines import AFTER_CALL, QUIET, SETTLE, foreign
-from wager.compiler.frontend.sequels import CONSUME, RESUME
+from wager.compiler.frontend.sequels import CONSUME, FUSE, RESUME
 from wager.compiler.frontend.state import Frame
 from wager.compiler.frontend.values import Boxed, Item, Virtual, object_root, within
 from wager.compiler.frontend.variables import flush, let_go, link_frames
@@ -114,7 +114,7 @@ def catcher(b: Builder) -> str:
                 break
             site = frame.bytecode.code.sites.get(target)
             return "compiled" if site and site.count else "unseen"
-        if frame.sequel.kind in (CONSUME, RESUME):
+        if frame.sequel.kind in (CONSUME, RESUME, FUSE):
             break
     return "interpreter"
 

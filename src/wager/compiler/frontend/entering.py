@@ -12,7 +12,7 @@ from wager.compiler.frontend.effects import exit_if_raised, make_frames_true, re
 from wager.compiler.frontend.estimate import DIRECT_CALL
 from wager.compiler.frontend.merge import merge
 from wager.compiler.frontend.routines import foreign
-from wager.compiler.frontend.sequels import DISCARD, RESUME, Sequel
+from wager.compiler.frontend.sequels import DISCARD, FUSE, RESUME, Sequel
 from wager.compiler.frontend.state import Bytecode, Frame, Home
 from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Item, Number, Virtual
 from wager.compiler.frontend.variables import let_go
@@ -135,7 +135,7 @@ def frame_over(b: Builder, bytecode: Bytecode, address: Value, tables: tuple[Val
     caller = b.frame
     frame = Frame(bytecode, len(b.frames), address, *tables, bytecode.instructions[0], 0, len(b.stack))
     frame.room, frame.sequel = caller.room, sequel
-    frame.weight = caller.frequency / max(bytecode.entrances if sequel.kind == RESUME else bytecode.calls, 1)
+    frame.weight = caller.frequency / max(bytecode.entrances if sequel.kind in (RESUME, FUSE) else bytecode.calls, 1)
     frame.path = (*caller.path, (caller.bytecode.index, caller.instruction.start))
     return frame
 

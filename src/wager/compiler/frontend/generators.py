@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wager.compiler.frontend import builtins, entering, mappings, numbers, resuming
+from wager.compiler.frontend import builtins, entering, fusing, mappings, numbers, resuming
 from wager.compiler.frontend.boxing import as_type, expected_kind, expected_type, kind_of_types, number_at, to_object
 from wager.compiler.frontend.builder import Builder, PathEnded, handles, tries
 from wager.compiler.frontend.control import fork, quick_truth, unsupported
@@ -149,12 +149,7 @@ def consume(b: Builder, callee: Callee, function: Item, args: list[Item], keywor
         return False
     bytecode = b.bytecodes[source.code]
     kind, lost = _yielded_kind(bytecode), any(reason == "consume" for _, reason in bytecode.code.failures)
-    if (
-        lost
-        or not bytecode.calls
-        or not entering.can_inline(b, bytecode)
-        or any(i.op in ("push_handled", "send") for i in bytecode.instructions)
-    ):
+    if lost or not fusing.can_fuse(b, bytecode):
         return False
     if consumer in (SUM_INTS, EXTREME) and kind not in ("int", "float", *["bool"] * (consumer == SUM_INTS)):
         return False
@@ -213,7 +208,7 @@ def _feed_consumer(b: Builder) -> None:
     elif consumer == GATHER:
         if not mappings.has_plain_key(b, 0):
             b.leave("consume")
-        mappings.add_member(b, to_object(b, b.stack[place]), lambda: complete(b, 1, b.none))
+        mappings.add_member(b, to_object(b, b.stack[place]))
     elif consumer == SEARCH:
         truth = quick_truth(b, 0) or b.leave("consume")
         b.cases([(b.negate(truth) if is_second else truth, lambda: _end_consumer(b, b.boolean(not is_second)))])

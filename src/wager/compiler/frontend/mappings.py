@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from wager.compiler.frontend.boxing import expected_kind, number_at, to_object
 from wager.compiler.frontend.builder import Builder, tries
 from wager.compiler.frontend.builtins import Call, NoFastPath, fast_path
@@ -17,6 +15,7 @@ from wager.compiler.frontend.values import (
     DICT_TYPE,
     FROZENSET_TYPE,
     SET_TYPE,
+    STR_TYPE,
     TUPLE_TYPE,
     Boxed,
     Item,
@@ -24,7 +23,7 @@ from wager.compiler.frontend.values import (
     Virtual,
     is_inert,
 )
-from wager.compiler.frontend.variables import keep_globals_apart, let_go
+from wager.compiler.frontend.variables import keep_globals_apart, let_go, simple_entries
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import ANY_NAME, KEYS, MAYBE, NAMED, Place
 from wager.snapshot.shared import MANY_TYPES
@@ -37,7 +36,7 @@ _PROBES = {
     for key, signature in (("int", "oi>i"), ("object", "oo>i"), ("parts", "o*>i"))
 }
 _INSERT, _REMOVE = harmless("insert_item", "ooo>i", KEYS, ANY_NAME), harmless("remove_item", "oo>O", KEYS, ANY_NAME)
-_ADD, _DISCARD = harmless("insert_member", "oo>i", KEYS), harmless("PySet_Discard", "oo>j", KEYS)
+_ADD, _DISCARD = harmless("insert_member", "oi>i", KEYS), harmless("PySet_Discard", "oo>j", KEYS)
 _DEFAULT = harmless("make_default", "oo>M", KEYS, ANY_NAME)
 
 
@@ -71,6 +70,9 @@ def probe_for(b: Builder, table: Value, key: Item, sort: str = "dict") -> tuple[
     region = _UNNAMED
     if isinstance(key, Number) and key.kind == "int":
         cell = b.call(_PROBES[sort, "int"], table, key.raw)
+    elif sort == "dict" and isinstance(key, Boxed) and key.constant and key.type == STR_TYPE:
+        keep_globals_apart(b, table)
+        return _constant_cell(b, table, key.value), Place(0, 8, ANY_NAME)
     elif isinstance(key, Virtual) and key.kind == "tuple":
         cell = b.call(_PROBES[sort, "parts"], table, *(tagged(b, part) for part in key.parts))
     else:
@@ -79,6 +81,12 @@ def probe_for(b: Builder, table: Value, key: Item, sort: str = "dict") -> tuple[
     if region == ANY_NAME and sort == "dict":
         keep_globals_apart(b, table)
     return b.checked(cell, b.compare("!=", cell, 0), "key"), Place(0, 8, region if sort == "dict" else KEYS)
+
+
+def _constant_cell(b: Builder, table: Value, key: Value) -> Value:
+    """Dicts that serve as records mostly have a key at the same index."""
+    cell = b.emit("key_cell", table, *simple_entries(b, table), key, imm=Place(0, 8, KEYS))
+    return b.checked(cell, b.compare("!=", cell, 0), "key")
 
 
 def found_in(b: Builder, cell: Value, place: Place) -> tuple[Value, Value]:
@@ -218,16 +226,18 @@ def _pop(b: Builder, site: Call) -> Item:
     return _remove(b, table, site.depth(0))
 
 
-def add_member(b: Builder, table: Value, finish: Callable[[], object]) -> None:
-    """Add the top of the stack to a set. `finish` ends the instruction, on each path."""
-    b.cases([(found_in(b, *probe(b, table, 0, "set"))[1], finish)])
-    b.require_memory(b.call(_ADD, table, to_object(b, b.peek())))
-    b.stack[-1] = b.none
+def add_member(b: Builder, table: Value) -> None:
+    """Add the top of the stack to a set. An int that has no box, and no other name, gets one only if it is new."""
+    key = b.peek()
+    is_loose = isinstance(key, Number) and key.box is b.graph.null and not key.shared
+    is_loose = is_loose and sum(item is key for item in b.state.items()) == 1
+    word = tagged(b, key) if is_loose else to_object(b, key)
+    b.attempt(lambda: b.call(_ADD, table, word), "key")
 
 
 @fast_path("set.add")
 def _add(b: Builder, site: Call) -> Item:
-    add_member(b, _keyed(site, SET_TYPE, 1), lambda: site.finish(b.none))
+    add_member(b, _keyed(site, SET_TYPE, 1))
     return b.none
 
 
@@ -235,7 +245,7 @@ def _add(b: Builder, site: Call) -> Item:
 def set_add(b: Builder, depth: int) -> bool:
     if not has_plain_key(b, 0):
         return False
-    add_member(b, b.emit("bound", to_object(b, b.peek(depth))), lambda: complete(b, 1))
+    add_member(b, b.emit("bound", to_object(b, b.peek(depth))))
     complete(b, 1)
     return True
 

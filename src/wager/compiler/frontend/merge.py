@@ -277,9 +277,9 @@ class Meeting:
             box = self._phi(shape.box) if shape.box else self.b.graph.null
             return Number(shape.kind, raw, box, self._phi(BOOL) if shape.kind == "either" else None, shape.shared)
         if isinstance(shape, VirtualShape):
-            kind, layout, code, count = shape.form
+            kind, layout, code, pause, count = shape.form
             parts = first.parts if isinstance(first, Virtual) else [first] * count
-            return Virtual(kind, tuple(map(self._instance, parts, shape.parts)), layout, code)
+            return Virtual(kind, tuple(map(self._instance, parts, shape.parts)), layout, code, pause)
         return first
 
     def connect(self, state: State) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from wager.compiler.frontend.routines import COUNTED, MAKERS
-from wager.compiler.frontend.sequels import CONSUME, DISCARD, RESUME, Sequel
+from wager.compiler.frontend.sequels import CONSUME, DISCARD, FUSE, RESUME, Sequel
 from wager.compiler.frontend.state import Frame
 from wager.compiler.frontend.values import Boxed, Item, Number, Virtual
 from wager.compiler.ir.graph import Resume, Step, Value
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Operand = tuple[str, int]
 _GIVEN = ("given", 0)
+_FINISHERS = {CONSUME: "finish_as_generator", FUSE: "finish_as_generator", RESUME: "finish_resumed"}
 
 
 def capture(b: Builder, raising: bool = False, calling: Sequel | None = None) -> Resume:
@@ -64,16 +65,17 @@ class _Capture:
         else:
             status = self.step("resume_at", b.thread, self.addresses[-1], b.frame.offset, _GIVEN)
         for frame in reversed(b.frames[0 if b.is_frameless else 1 :]):
-            stub = {CONSUME: "finish_as_generator", RESUME: "finish_resumed"}.get(frame.sequel.kind, "finish_frame")
+            stub = _FINISHERS.get(frame.sequel.kind, "finish_frame")
             result = self.step(stub, b.thread, self.addresses[frame.depth], status, frame.sequel.extra_depth)
             if frame.depth:
                 status = self.deliver(b.frames[frame.depth - 1], frame.sequel, result, held[frame.depth - 1])
         return self.resume
 
     def deliver(self, frame: Frame, sequel: Sequel, result: Operand, held: list[Operand]) -> Operand:
-        if sequel.kind == RESUME:
+        if sequel.kind in (RESUME, FUSE):
             ways = frame.instruction.next, frame.instruction.target or 0
-            return self.step("deliver_item", self.b.thread, self.addresses[frame.depth], result, *ways, sequel.detail)
+            stub = "deliver_item" if sequel.kind == RESUME else "deliver_generator"
+            return self.step(stub, self.b.thread, self.addresses[frame.depth], result, *ways, sequel.detail)
         if not sequel.is_trivial:
             result = self.step("conclude_call", result, sequel.word, *held, *[0] * (3 - len(held)))
         offset = frame.instruction.start if sequel.repeats else frame.instruction.next

@@ -157,22 +157,22 @@ def resume(b: Builder, sent: Item | None, on_end: Callable[[Item], None]) -> Non
         take_stack(b, entrances[offset][2])
         b.stack.extend([value] * (offset != bytecode.start))
         starts[offset] = b.state
-    _walk(b, frame, starts, on_end)
+    walk(b, frame, starts, lambda: on_end(b.stack.pop()))
 
 
-def _walk(b: Builder, frame: Frame, starts: dict[int, State], on_end: Callable[[Item], None]) -> NoReturn:
+def walk(b: Builder, frame: Frame, starts: dict[int, State], on_end: Callable[[], None]) -> NoReturn:
     b.graph.codes.append(frame.bytecode.index)
     try:
         b.walk(starts)
     finally:
         del b.frames[frame.depth :]
-    for b.state in frame.ended:
+    for b.state in frame.returns:
         assert b.instruction.target is not None
         with suppress(PathEnded):
-            on_end(b.stack.pop())
+            on_end()
             b.go_to(b.instruction.target)
         b.dying = []
-    for b.state in frame.returns:
+    for b.state in frame.yields:
         b.go_to(b.instruction.next)
     raise PathEnded
 
@@ -205,7 +205,7 @@ def yield_to_caller(b: Builder, delegates: bool) -> bool:
     _set_current_frame(b, b.frames[-2].address)
     _change_depth(b, 1)
     _leave_frame(b, b.peek())
-    frame.returns.append(b.state)
+    frame.yields.append(b.state)
     raise PathEnded
 
 
@@ -217,5 +217,5 @@ def end(b: Builder, arg: None) -> bool:
     make_frames_true(b)
     b.call(_FINISH, b.thread, frame.address)
     _leave_frame(b, b.peek())
-    frame.ended.append(b.state)
+    frame.returns.append(b.state)
     raise PathEnded

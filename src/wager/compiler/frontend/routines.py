@@ -41,6 +41,7 @@ MAKERS = {
     "dict": harmless("make_dict", ">O"),
     "super": harmless("make_super", "oo>O"),
     "generator": harmless("make_generator", "iooooo>O"),
+    "suspended": harmless("make_suspended", "ooi>O"),
     "counter": harmless("make_counter", "iii>O"),
     "cursor": harmless("make_cursor", "oi>O"),
     "enumerate": harmless("make_enumerate", "oi>O"),

@@ -46,7 +46,7 @@ SIZED = {
     "array": (L.size, SHAPE),
 }
 INDEXED = (LIST_TYPE, TUPLE_TYPE, STR_TYPE, BYTES_TYPE, BYTEARRAY_TYPE)
-_BYTES = "bytes"
+BYTES = "bytes"
 
 NEW_LIST = harmless("new_list", "*>O")
 _APPEND = harmless("list_append", "os>i", SHAPE)
@@ -69,7 +69,7 @@ def _element(b: Builder, sequence: Value, kind: str, index: Value) -> tuple[Valu
         return b.emit("element", sequence, index, imm=8), Place(L.tuple_items.offset, 8, FIXED)
     if kind == BYTES_TYPE:
         return b.emit("element", sequence, index, imm=1), Place(L.bytes_items.offset, 1, FIXED)
-    return b.emit("element", b.load(sequence, L.bytearray_items, SHAPE), index, imm=1), Place(0, 1, _BYTES)
+    return b.emit("element", b.load(sequence, L.bytearray_items, SHAPE), index, imm=1), Place(0, 1, BYTES)
 
 
 def item_at(b: Builder, sequence: Value, kind: str, index: Value) -> Item:

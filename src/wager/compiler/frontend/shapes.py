@@ -94,7 +94,9 @@ def join(left: Shape, right: Shape) -> Shape:
     if isinstance(left, VirtualShape) and isinstance(right, VirtualShape) and left.form == right.form:
         parts = tuple(map(join, left.parts, right.parts))
         # An iterator's parts say how it is stepped, so they may not lose their types.
-        if left.form[0] in ("tuple", "slice", "instance", "cell", "offset") or all(map(_keeps_type, parts, left.parts)):
+        if left.form[0] in ("tuple", "slice", "instance", "cell", "offset", "suspended") or all(
+            map(_keeps_type, parts, left.parts)
+        ):
             return VirtualShape(left.form, parts)
     first, second = _as_boxed(left), _as_boxed(right)
     references = {first.reference, second.reference}

@@ -56,6 +56,17 @@ class Bytecode:
         return handling(self.instructions) if self.code.handlers else set()
 
     @cached_property
+    def raising(self) -> set[int]:
+        """Logged instructions after which the log's counts drop, with no branch to explain it."""
+        found, start, count = set(), 0, 0
+        for instruction in self.instructions:
+            if site := self.code.sites.get(instruction.start):
+                found |= {start} if count - site.count > 3 + count // 500 else set()
+                start, count = instruction.start, site.count
+            count *= instruction.target is None and instruction.op not in (*ENDS_FLOW, "yield")
+        return found
+
+    @cached_property
     def entrances(self) -> int:
         """How often the log has seen it called or resumed."""
         return self.calls + sum(self.counts[each.start] for each in self.instructions if each.op == "yield")
@@ -116,8 +127,7 @@ class Frame:
     sequel: Sequel = field(default_factory=Sequel)
     returns: list[State] = field(default_factory=list)
     raised: list[State] = field(default_factory=list)
-    ended: list[State] = field(default_factory=list)
-    """Where a resumed generator has returned. Its yields are the `returns`."""
+    yields: list[State] = field(default_factory=list)
     path: tuple[tuple[int, int], ...] = ()
     weight: float = 1.0
     """Scales the counts in its log to those of the outermost frame."""

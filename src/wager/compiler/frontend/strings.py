@@ -13,10 +13,10 @@ from wager.compiler.frontend.inert import inert_object, looks_inert
 from wager.compiler.frontend.routines import QUIET_CALL, harmless, pure
 from wager.compiler.frontend.values import LIST_TYPE, STR_TYPE, TUPLE_TYPE, Boxed, Item, Number
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import ITEMS, SHAPE
+from wager.compiler.ir.types import INT_MIN, ITEMS, SHAPE
 
 _ARE_TEXT, _JOIN = pure("are_text", "o>i", SHAPE, ITEMS), harmless("join_text", "*>M")
-_CONTAINS = pure("PyUnicode_Contains", "oo>j")
+_CONTAINS, _PARSE = pure("PyUnicode_Contains", "oo>j"), pure("parse_digits", "o>i")
 _PREDICATES = "isalpha isdigit isalnum isspace isupper islower isdecimal isnumeric isidentifier isascii"
 _METHODS = """lower upper strip lstrip rstrip split rsplit splitlines startswith endswith find rfind index count replace
     partition rpartition zfill ljust rjust center title capitalize swapcase casefold removeprefix removesuffix format"""
@@ -43,6 +43,14 @@ def _method(b: Builder, site: Call) -> Item:
     if site.callee.kind == "builtin":
         as_type(b, Boxed(site.receiver(None, count)), STR_TYPE, "range")
     return _call_quietly(b, site)
+
+
+@fast_path("int")
+def _parse(b: Builder, site: Call) -> Item:
+    if site.count != 1 or expected_type(b, 0) != STR_TYPE or b.losses("size"):
+        raise NoFastPath
+    value = b.call(_PARSE, as_type(b, b.peek(), STR_TYPE))
+    return b.integer(b.checked(value, b.compare("!=", value, INT_MIN), "size"))
 
 
 @fast_path("str repr int float round hash bin hex abs pow divmod ord chr min max bool int.bit_count int.bit_length")

@@ -80,6 +80,17 @@ class Layout(NamedTuple):
     fields: tuple[Field, ...]
 
 
+class Pause(NamedTuple):
+    """A suspended generator's parts are its function, code and position, these slots of its frame, and no more."""
+
+    code: int
+    offset: int
+    slots: tuple[int, ...]
+    """Its locals, the last to be released first, and then its stack."""
+    iterator: int | None
+    """The part that is also the `.0` of a generator expression."""
+
+
 @dataclass(frozen=True, eq=False)
 class Virtual:
     """An object that has not been allocated. To change one is to put another in its place."""
@@ -89,6 +100,7 @@ class Virtual:
     layout: Layout | None = None
     code: int | None = None
     """For a generator that has not started, whose parts are its function and parameters."""
+    pause: Pause | None = None
 
     @property
     def fields(self) -> tuple[Field, ...]:
@@ -96,7 +108,10 @@ class Virtual:
 
     @property
     def last_items(self) -> list[tuple[int, Item]]:
-        """`enumerate` and `zip` reuse their tuple, which keeps items alive. Each such item, and its place there."""
+        """What is put in once it has been made, by place: a frame's slots, or the tuple that `zip` reuses."""
+        if self.pause:
+            twin = [] if self.pause.iterator is None else [(0, self.parts[self.pause.iterator])]
+            return [*zip(self.pause.slots, self.parts[3:], strict=True), *twin]
         cursors = enumerate(self.parts, self.kind == "enumerate") if self.kind in ("enumerate", "zip") else ()
         return [
             (place, each.parts[2])
@@ -107,14 +122,14 @@ class Virtual:
     @property
     def form(self) -> Form:
         """Equal for virtual objects that differ only in the values of their parts."""
-        return self.kind, self.layout, self.code, len(self.parts)
+        return self.kind, self.layout, self.code, self.pause, len(self.parts)
 
     @property
     def type(self) -> str | None:
         return _VIRTUAL_TYPES.get(self.kind)
 
 
-Form = tuple[str, Layout | None, int | None, int]
+Form = tuple[str, Layout | None, int | None, Pause | None, int]
 Item = Boxed | Number | Virtual
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from wager.compiler.frontend.boxing import give_box, singleton, to_object
 from wager.compiler.frontend.builder import Builder, NeedsFrame
 from wager.compiler.frontend.routines import GLOBAL_CELL, PREPARE_DICT, PUSH_FRAME, harmless
-from wager.compiler.frontend.sequels import CONSTRUCT, CONSUME, DISCARD, FALSITY, LENGTH, Sequel
+from wager.compiler.frontend.sequels import CONSTRUCT, CONSUME, DISCARD, FALSITY, FUSE, LENGTH, Sequel
 from wager.compiler.frontend.state import GLOBAL, Home, Key
 from wager.compiler.frontend.values import (
     DICT_TYPE,
@@ -34,15 +34,19 @@ def location(b: Builder, key: Key) -> tuple[Value, Place]:
     return writable_cell(b, b.frames[0].globals, name), Place(0, 8, f"{NAMED}:{name}")
 
 
-def name_cell(b: Builder, table: Value, name: str) -> Value:
-    """Where a dict keeps a name's value. What is there is null if that is not simple to say."""
+def simple_entries(b: Builder, table: Value) -> tuple[Value, Value]:
+    """A dict's entries, and their count if each is just a string and its value. Otherwise the count is zero."""
     keys = b.load(table, L.dict_keys, KEYS)
     size = b.emit("shl", b.const(1), b.load(keys, L.keys_log_index_bytes, KEYS))
     entries = b.emit("add", b.emit("add", keys, size), b.const(L.keys_indices.offset))
     is_exact = b.compare("==", b.load(table, L.type), b.symbol(DICT_TYPE))
     is_simple = b.emit("and", is_exact, b.compare("==", b.load(keys, L.keys_kind, KEYS), UNICODE_KEYS))
-    count = b.select(is_simple, b.load(keys, L.keys_count, KEYS), b.const(0))
-    return b.emit("name_cell", table, entries, count, b.name_object(name), imm=Place(0, 8, KEYS))
+    return entries, b.select(is_simple, b.load(keys, L.keys_count, KEYS), b.const(0))
+
+
+def name_cell(b: Builder, table: Value, name: str) -> Value:
+    """Where a dict keeps a name's value. What is there is null if that is not simple to say."""
+    return b.emit("name_cell", table, *simple_entries(b, table), b.name_object(name), imm=Place(0, 8, KEYS))
 
 
 def writable_cell(b: Builder, table: Value, name: str) -> Value:
@@ -239,13 +243,16 @@ def settle_sequel(b: Builder, sequel: Sequel, result: Item) -> None:
         held.pop()
     elif isinstance(result, Number) and (sequel.kind == FALSITY or (sequel.kind == LENGTH and sequel.detail)):
         result = b.boolean(b.negate(result.raw) if sequel.kind == FALSITY else b.compare("!=", result.raw, 0))
-    if sequel.kind == DISCARD:
+    if sequel.kind in (DISCARD, FUSE):
         let_go(b, result)
     else:
         b.stack.append(result)
     for index in release_order(b.instruction.op, len(held)):
         let_go(b, held[index])
     b.frame.offset = b.instruction.start if sequel.repeats else b.instruction.next
+    if sequel.kind == FUSE and b.instruction.target:
+        b.stack.extend([] if b.instruction.arg else [b.none])  # It stands for the spent generator.
+        b.frame.offset = b.instruction.target
     b.state.resume = None
 
 

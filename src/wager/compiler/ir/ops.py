@@ -158,6 +158,7 @@ _TABLE = (
         PURE,
         "Where a dict, with these entries and count, keeps a name's value.",
     ),
+    Op("key_cell", (None, INT, INT, OBJECT), INT, PURE, "As `name_cell`, for any dict. Zero if only CPython can tell."),
     Op("name_absent", (INT, INT, OBJECT), BOOL, PURE, "Whether a dict, whose keys have this version, lacks a name."),
     Op("incref", (MAYBE,), VOID, EFFECT, "Add a reference."),
     Op("decref", (MAYBE,), VOID, EFFECT, "Give up a reference that is not the last, unless the object is inert."),

@@ -1,10 +1,10 @@
 """Making containers and iterators. None of these can start a collection, so none is foreign."""
 
 from wager.compiler.native.language import c, call, inlined, scratch, stub
-from wager.compiler.native.objects import SHARED, box_int, release, retain, survive_exhaustion
-from wager.cpython.layout import TUPLE_FLAG, L
+from wager.compiler.native.objects import SHARED, SPARE_LIMIT, box_int, release, retain, survive_exhaustion
+from wager.cpython.layout import COLLECTED_FLAG, HASHED_TUPLES, TUPLE_FLAG, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import COLLECTOR_HOLD, SPARE_DEPTH, SPARE_SIZES, G
+from wager.snapshot.shared import COLLECTOR_HOLD, LONGEST_SPARE, SPARE_DEPTH, SPARE_SIZES, G
 
 
 @inlined
@@ -25,21 +25,54 @@ def construct_again(function: int, first: int, second: int, third: int) -> int:
 
 
 @inlined
+def allocate_container(kind: int, length: int, count: int) -> int:
+    """An object of this many bytes and items, which the collector does not know yet. Its size may be left unset."""
+    made = WORD[G.spare_objects[SHARED] + 2 * length] if length < LONGEST_SPARE else 0
+    if not made:
+        return construct(c._PyObject_GC_NewVar, kind, count, 0)
+    WORD[G.spare_objects[SHARED] + 2 * length] = WORD[made]
+    WORD[G.spare_objects[SHARED] + 2 * length + 8] -= 1
+    WORD[made] = 1
+    L.type[made] = kind
+    return made
+
+
+@inlined
+def free_container(target: int, length: int) -> None:
+    """It is of a built-in type, and holds nothing any more. Its memory may be kept for another of the same length."""
+    spares = G.spare_objects[SHARED] + 2 * length
+    if length >= LONGEST_SPARE or WORD[spares + 8] == SPARE_LIMIT:
+        c.PyObject_GC_Del(target)
+        return
+    L.gc_previous[target] = 0
+    WORD[target] = WORD[spares]
+    WORD[spares] = target
+    WORD[spares + 8] += 1
+
+
+@inlined
+def untrack(target: int) -> None:
+    if L.gc_next[target]:
+        c.PyObject_GC_UnTrack(target)
+
+
+@inlined
 def spares_of(size: int) -> int:
     """A count, then that many empty lists with room for just this size. The collector still knows them."""
     return G.spare_containers[SHARED] + 8 * (SPARE_DEPTH + 1) * size
 
 
 @inlined
-def keep_spare(target: int) -> int:
-    size = L.list_capacity[target] if L.type[target] == c.PyList_Type else 0
-    spares = spares_of(size)
-    if not 0 < size < SPARE_SIZES or WORD[spares] == SPARE_DEPTH:
-        return 0
+def has_room_for(target: int) -> int:
+    return 0 < L.list_capacity[target] < SPARE_SIZES and WORD[spares_of(L.list_capacity[target])] < SPARE_DEPTH
+
+
+@inlined
+def keep_spare(target: int) -> None:
+    spares = spares_of(L.list_capacity[target])
     L.size[target] = 0
     WORD[spares] += 1
     WORD[spares + 8 * WORD[spares]] = target
-    return 1
 
 
 @inlined
@@ -60,9 +93,19 @@ def allocate_list(count: int) -> int:
 
 @inlined
 def new_tuple(items: int, count: int) -> int:
-    made = construct(c.PyTuple_New, count, 0, 0)
+    """The collector need never know of a tuple of numbers and strings."""
+    if not count:
+        return retain(c.empty_tuple)
+    made = allocate_container(c.PyTuple_Type, L.tuple_items.offset + 8 * count, count)
+    L.size[made] = count
+    if HASHED_TUPLES:
+        L.tuple_hash[made] = -1
+    flags = 0
     for index in range(count):
         L.tuple_items[made + 8 * index] = retain(WORD[items + 8 * index])
+        flags |= L.type_flags[L.type[WORD[items + 8 * index]]]
+    if flags & COLLECTED_FLAG:
+        c.PyObject_GC_Track(made)
     return made
 
 
@@ -168,13 +211,6 @@ def make_enumerate(source: int, index: int) -> int:
 @stub
 def make_zip(count: int, first: int, second: int, third: int) -> int:
     return instantiate(c.PyZip_Type, count, first, second, third)
-
-
-@stub
-def hold_item(iterator: int, place: int, item: int) -> None:
-    reused = L.reused_tuple[iterator]
-    release(L.tuple_items[reused + 8 * place])
-    L.tuple_items[reused + 8 * place] = retain(item)
 
 
 @stub

@@ -80,13 +80,18 @@ def lacks_name(table: int, name: int, cache: int) -> int:
     return is_absent
 
 
+@inlined
+def is_watched(table: int) -> int:
+    return L.dict_version[table] & 255 if WATCHED_DICTS else 0
+
+
 @stub
 def prepare_dict(table: int, may_hold_containers: int) -> int:
     """Whether its values can simply be overwritten, until foreign code next runs."""
     if not table:
         return 1
     if WATCHED_DICTS:
-        return not L.dict_version[table] & 255
+        return not is_watched(table)
     # C extensions cache lookups by this tag. wager's own count down from zero, so they are never CPython's.
     G.dict_version[SHARED] -= 1
     L.dict_version[table] = G.dict_version[SHARED]

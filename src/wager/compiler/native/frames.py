@@ -149,12 +149,12 @@ def pop_frame(thread: int, frame: int) -> None:
     if INTERPRETER_POPS and L.frame_object[frame]:
         c._PyEval_FrameClearAndPop(thread, frame)
         return
-    clear_frame(frame)
+    clear_frame(frame, 1)
     L.thread_stack_top[thread] = frame
 
 
 @inlined
-def clear_frame(frame: int) -> None:
+def clear_frame(frame: int, releases_code: int) -> None:
     holder = L.frame_object[frame]
     if not INTERPRETER_POPS and holder:
         L.frame_object[frame] = 0
@@ -174,7 +174,12 @@ def clear_frame(frame: int) -> None:
     if L.frame_locals[frame]:
         release(L.frame_locals[frame])
     release_slot(L.frame_function[frame])
-    release_slot(L.frame_code[frame])
+    if releases_code:
+        release_slot(L.frame_code[frame])
+    else:  # The generator that holds the frame still shows its code, and may be traversed.
+        L.frame_function[frame] = EMPTY_SLOT
+        L.frame_locals[frame] = 0
+        set_stack_top(frame, frame + L.frame_slots.offset)
 
 
 @inlined

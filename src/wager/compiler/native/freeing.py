@@ -1,10 +1,19 @@
 """Freeing objects when it is certain that no foreign code will run."""
 
-from wager.compiler.native.containers import items_of, keep_spare
-from wager.compiler.native.frames import code_of
+from wager.compiler.native.containers import free_container, has_room_for, items_of, keep_spare, untrack
+from wager.compiler.native.dicts import entries_of, is_watched
+from wager.compiler.native.frames import code_of, frame_length
 from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, is_inert, let_go, release
-from wager.cpython.layout import CLEARED, IMMORTALS, INLINE_VALUES, INLINE_VALUES_FLAG, MANAGED_DICT_FLAG, L
+from wager.cpython.layout import (
+    CLEARED,
+    IMMORTALS,
+    INLINE_VALUES,
+    INLINE_VALUES_FLAG,
+    MANAGED_DICT_FLAG,
+    UNICODE_KEYS,
+    L,
+)
 from wager.cpython.memory import BYTE, WORD
 from wager.snapshot.shared import G
 
@@ -91,11 +100,19 @@ def are_harmless(items: int, count: int, stride: int) -> int:
 @stub
 def holds_only_inert(target: int) -> int:
     if L.type[target] != c.PyTuple_Type:
-        return 0
+        return L.type[target] == c.PyBytes_Type
     index = L.size[target]
     while index and is_inert(L.tuple_items[target + 8 * index - 8]):
         index -= 1
     return not index
+
+
+@inlined
+def release_items(target: int) -> None:
+    """Of a list or tuple."""
+    items = items_of(target)
+    for index in range(L.size[target]):
+        let_go(WORD[items + 8 * index])
 
 
 @stub
@@ -103,25 +120,39 @@ def free_if_plain(target: int) -> int:
     """Free an object whose last reference this is, if all that would die with it dies quietly."""
     kind = L.type[target]
     if kind in (c.PyList_Type, c.PyTuple_Type):
-        items = items_of(target)
-        count = L.size[target]
-        if not are_harmless(items, count, 8):
+        if not are_harmless(items_of(target), L.size[target], 8):
             return free_after_trial(target)
-        if keep_spare(target):
-            for index in range(count):
-                let_go(WORD[items + 8 * index])
+        if kind == c.PyTuple_Type:
+            untrack(target)
+            release_items(target)
+            free_container(target, L.tuple_items.offset + 8 * L.size[target])
             return 1
-    elif kind == c.PySet_Type and not WORD[target + L.type_weak_offset[kind]]:
-        if (
-            not are_harmless(L.set_table[target], L.set_mask[target] + 1, 16)
-            or L.set_fill[target] != L.set_size[target]
-        ):
+        if has_room_for(target):
+            release_items(target)
+            keep_spare(target)
+            return 1
+    elif kind in (c.PySet_Type, c.PyFrozenSet_Type) and not WORD[target + L.type_weak_offset[kind]]:
+        if not are_members_harmless(L.set_table[target], L.set_mask[target] + 1):
+            return free_after_trial(target)
+    elif kind == c.PyDict_Type and L.keys_kind[L.dict_keys[target]] == UNICODE_KEYS and not is_watched(target):
+        if not are_harmless(entries_of(L.dict_keys[target]) + 8, L.keys_count[L.dict_keys[target]], 16):
             return free_after_trial(target)
     elif kind in (c.PyGen_Type, c.PyCoro_Type):
         return free_finished(target)
-    elif not is_inert(target):
+    elif not is_inert(target) and kind != c.PyBytes_Type:
         return free_instance(target) or free_after_trial(target)
     release(target)
+    return 1
+
+
+@inlined
+def are_members_harmless(items: int, count: int) -> int:
+    """As `are_harmless`, for the members of a set, which are all different."""
+    for index in range(count):
+        item = WORD[items + 16 * index]
+        item = item if item else c._Py_NoneStruct
+        if L.refcount[item] == 1 and not is_inert(item) and not holds_only_inert(item):
+            return 0
     return 1
 
 
@@ -142,11 +173,12 @@ def code_in(generator: int) -> int:
 def free_finished(generator: int) -> int:
     if not is_finished(generator):
         return 0
-    c.PyObject_GC_UnTrack(generator)
+    untrack(generator)
+    length = L.generator_frame.offset + frame_length(code_in(generator))
     let_go(L.generator_name[generator])
     let_go(L.generator_qualname[generator])
     let_go(code_in(generator))
-    c.PyObject_GC_Del(generator)
+    free_container(generator, length)
     return 1
 
 

@@ -1,6 +1,6 @@
 """Making and resuming generators and coroutines, without the interpreter."""
 
-from wager.compiler.native.containers import construct, make_tuple
+from wager.compiler.native.containers import allocate_container, make_tuple
 from wager.compiler.native.exits import deliver
 from wager.compiler.native.frames import (
     POLLED,
@@ -9,8 +9,10 @@ from wager.compiler.native.frames import (
     code_of,
     current_frame,
     fill_frame,
+    frame_length,
     link,
     offset_of,
+    push,
     push_bits,
     raise_in,
     set_current_frame,
@@ -38,7 +40,7 @@ from wager.cpython.layout import (
     SUSPENDED,
     L,
 )
-from wager.cpython.memory import BYTE, WORD
+from wager.cpython.memory import BYTE, INT, WORD
 from wager.snapshot.shared import EXTREME, GATHER, PROFILE, SEARCH, SUM_FLOATS, G
 
 TO_RESUME = 0 if RESUMES_AT_POSITION else 1
@@ -50,10 +52,10 @@ HUGE, SIGN = 2023 << 52, -(1 << 63)
 """The bits of 2.0 ** 1000."""
 
 
-@stub
+@inlined
 def allocate_generator(function: int, code: int) -> int:
     kind = c.PyCoro_Type if L.code_flags[code] & COROUTINE else c.PyGen_Type
-    made = construct(c._PyObject_GC_NewVar, kind, L.code_slot_count[code] + L.code_stack_size[code], 0)
+    made = allocate_container(kind, FRAME + frame_length(code), L.code_slot_count[code] + L.code_stack_size[code])
     if not INTERPRETER_POPS:
         L.generator_code[made] = retain(code)
     L.generator_weak[made] = 0
@@ -62,19 +64,25 @@ def allocate_generator(function: int, code: int) -> int:
     L.generator_handling[made] = 0
     L.generator_outer[made] = 0
     L.generator_origin[made] = 0
-    c.memset(made + L.generator_hooked.offset, 0, 3)
+    INT[made + L.generator_hooked.offset] = 0
     L.generator_state[made] = CREATED
+    return made
+
+
+@inlined
+def allocate_with_frame(function: int, code: int) -> int:
+    made = allocate_generator(function, code)
+    fill_frame(made + FRAME, function, code)
+    L.frame_owner[made + FRAME] = OWNED_BY_GENERATOR
+    L.frame_previous[made + FRAME] = 0
     return made
 
 
 @stub
 def make_generator(count: int, function: int, first: int, second: int, third: int, fourth: int) -> int:
     code = L.function_code[function]
-    made = allocate_generator(function, code)
+    made = allocate_with_frame(function, code)
     frame = made + FRAME
-    fill_frame(frame, function, code)
-    L.frame_owner[frame] = OWNED_BY_GENERATOR
-    L.frame_previous[frame] = 0
     for index in range(count - 1):
         argument = first if index == 0 else second if index == 1 else third if index == 2 else fourth
         L.frame_slots[frame + 8 * index] = to_slot(retain(argument))
@@ -83,6 +91,28 @@ def make_generator(count: int, function: int, first: int, second: int, third: in
     set_offset(frame, L.code_start[code] - 1 - TO_RESUME)
     c.PyObject_GC_Track(made)
     return made
+
+
+@stub
+def make_suspended(function: int, code: int, offset: int) -> int:
+    """Its slots are filled afterwards."""
+    made = allocate_with_frame(function, code)
+    L.generator_state[made] = SUSPENDED
+    set_offset(made + FRAME, offset)
+    c.PyObject_GC_Track(made)
+    return made
+
+
+@stub
+def hold_item(holder: int, place: int, item: int) -> None:
+    """Fill a slot of a generator's frame, or of the tuple that `zip` or `enumerate` reuses."""
+    if L.type[holder] != c.PyGen_Type:
+        release(L.tuple_items[L.reused_tuple[holder] + 8 * place])
+        L.tuple_items[L.reused_tuple[holder] + 8 * place] = retain(item)
+    elif place < L.code_slot_count[code_of(holder + FRAME)]:
+        L.frame_slots[holder + FRAME + 8 * place] = to_slot(retain(item))
+    else:
+        push(holder + FRAME, item)
 
 
 @inlined
@@ -118,7 +148,7 @@ def end_running(thread: int, generator: int, status: int) -> int:
     if state:
         suspend(thread, generator, state)
         return result
-    if INTERPRETER_POPS:
+    if INTERPRETER_POPS and (L.frame_object[frame] or L.generator_handling[generator]):
         c._PyEval_FrameClearAndPop(thread, frame)
     else:
         suspend(thread, generator, CLEARED)
@@ -132,7 +162,7 @@ def end_running(thread: int, generator: int, status: int) -> int:
         handled = L.generator_handling[generator]
         L.generator_handling[generator] = 0
         release(handled)
-        clear_frame(frame)
+        clear_frame(frame, not INTERPRETER_POPS)
     G.second[SHARED] = 0
     return result
 
@@ -307,6 +337,16 @@ def deliver_item(thread: int, frame: int, result: int, following: int, end: int,
         release(result)
     leave_sending(frame, end, result if wants_result else 0)
     return RESUME
+
+
+@stub
+def deliver_generator(thread: int, frame: int, generator: int, following: int, end: int, unused: int) -> int:
+    """As `deliver_item`, for a loop whose generator has only now been made."""
+    if not generator:
+        return raise_in(thread, frame)
+    push_bits(frame, generator)
+    item = G.second[SHARED]
+    return deliver_item(thread, frame, item if item else retain(c._Py_NoneStruct), following, end, 0)
 
 
 @stub

@@ -1,14 +1,14 @@
 """The parts of instructions for which CPython exports no function."""
 
-from wager.compiler.native.containers import construct, make_dict
-from wager.compiler.native.dicts import global_cell
+from wager.compiler.native.containers import construct, make_dict, untrack
+from wager.compiler.native.dicts import entries_of, global_cell
 from wager.compiler.native.generators import send_value
-from wager.compiler.native.keys import quietly
-from wager.compiler.native.language import c, c_int, call, scratch, stub
-from wager.compiler.native.objects import SHARED, is_inert, release, retain
-from wager.cpython.layout import STACK_POINTER, TYPE_FLAG, VERSIONED_CODE, L
+from wager.compiler.native.keys import quietly, succeeded
+from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
+from wager.compiler.native.objects import SHARED, is_inert, let_go, release, retain
+from wager.cpython.layout import COLLECTED_FLAG, STACK_POINTER, TYPE_FLAG, UNTRACKED_DICTS, VERSIONED_CODE, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import G
+from wager.snapshot.shared import TEMPLATE_COUNT, G
 
 
 @stub
@@ -188,7 +188,38 @@ def build_map(keys: int, entries: int, count: int) -> int:
 
 @stub
 def build_plain_map(keys: int, entries: int, count: int) -> int:
-    return quietly(build_map, keys, entries, count)
+    """The keys are distinct strings. A dict that has them already is copied, which is quicker than adding each."""
+    values = entries if keys else entries + 8
+    stride = 8 if keys else 16
+    keys = keys + L.tuple_items.offset if keys else entries
+    count = count if stride == 8 else count >> 1
+    place = G.templates[SHARED] + 8 * ((WORD[keys] ^ WORD[keys + stride * (count - 1)] * 3) >> 4 & TEMPLATE_COUNT - 1)
+    if not has_just_keys(WORD[place], keys, count, stride):
+        release(WORD[place])
+        WORD[place] = make_dict()
+        for index in range(count):
+            if not succeeded(c.PyDict_SetItem(WORD[place], WORD[keys + stride * index], c._Py_NoneStruct)):
+                return 0
+        untrack(WORD[place])
+    made = quietly(c.PyDict_Copy, WORD[place], 0, 0)
+    flags = 0
+    for index in range(count if made else 0):
+        flags |= L.type_flags[L.type[WORD[values + stride * index]]]
+        WORD[entries_of(L.dict_keys[made]) + 16 * index + 8] = retain(WORD[values + stride * index])
+        let_go(c._Py_NoneStruct)
+    if made and not L.gc_next[made] and (not UNTRACKED_DICTS or flags & COLLECTED_FLAG):
+        c.PyObject_GC_Track(made)
+    return made
+
+
+@inlined
+def has_just_keys(table: int, keys: int, count: int, stride: int) -> int:
+    if not table or L.dict_size[table] != count:
+        return 0
+    entries = entries_of(L.dict_keys[table])
+    while count and WORD[entries + 16 * (count - 1)] == WORD[keys + stride * (count - 1)]:
+        count -= 1
+    return not count
 
 
 @stub

@@ -6,6 +6,7 @@ from wager.compiler.native.keys import UNKNOWN, quietly
 from wager.compiler.native.language import below, c, inlined, stub
 from wager.compiler.native.objects import retain
 from wager.cpython.layout import (
+    HASHED_TUPLES,
     INLINE_VALUES,
     MANAGED_DICT_FLAG,
     MATCH_SELF_FLAG,
@@ -43,8 +44,8 @@ def fill_instance(instance: int, is_slot: int, place: int, value: int) -> None:
 @stub
 def new_tuple_of(kind: int, items: int, count: int) -> int:
     made = construct(c.PyType_GenericAlloc, kind, count, 0)
-    if INLINE_VALUES:
-        WORD[made + L.tuple_items.offset - 8] = -1  # Its hash is not known yet.
+    if HASHED_TUPLES:
+        L.tuple_hash[made] = -1
     for index in range(count):
         L.tuple_items[made + 8 * index] = retain(WORD[items + 8 * index])
     return made

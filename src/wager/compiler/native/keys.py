@@ -7,11 +7,11 @@ from wager.compiler.ir.types import INT_MIN
 from wager.compiler.native.containers import construct, items_of
 from wager.compiler.native.dicts import EMPTY, NOWHERE, entries_of, index_at
 from wager.compiler.native.language import below, c, c_int, call, inlined, stub
-from wager.compiler.native.objects import is_inert, release, small_value
+from wager.compiler.native.objects import SHARED, is_inert, is_one_digit, new_int, release, retain, small_value
 from wager.compiler.native.text import text_equal
-from wager.cpython.layout import GENERAL_KEYS, TAGGED_INT_SIZE, L
+from wager.cpython.layout import GENERAL_KEYS, HASHED_TUPLES, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import COLLECTOR_HOLD
+from wager.snapshot.shared import COLLECTOR_HOLD, G
 
 UNKNOWN, WHOLE = -1, -1
 LESS, SAME, MORE = 0, 1, 2
@@ -19,7 +19,6 @@ _EQUAL, _LESS = 2, 0
 MODULUS = 2**61 - 1
 PRIME_1, PRIME_2, PRIME_5 = 11400714785074694791 - 2**64, 14029467366897019727 - 2**64, 2870177450012600261
 DEEPEST = 20
-ONE_DIGIT = 8 if TAGGED_INT_SIZE else 1
 LINEAR_PROBES = 9
 
 
@@ -34,7 +33,7 @@ def hash_int(value: int) -> int:
 def hash_word(word: int, depth: int) -> int:
     if word & 1:
         return hash_int(word >> 1)
-    if L.type[word] == c.PyLong_Type and L.int_size[word] == ONE_DIGIT:
+    if is_one_digit(word):
         return L.int_digits[word]
     if L.type[word] == c.PyUnicode_Type and L.str_hash[word] != UNKNOWN:
         return L.str_hash[word]
@@ -47,8 +46,14 @@ def hash_object(key: int, depth: int) -> int:
     if kind == c.PyLong_Type and small_value(key) != INT_MIN:
         return hash_int(small_value(key))
     if L.type_hash[kind] == L.type_hash[c.PyTuple_Type]:
+        if HASHED_TUPLES and L.tuple_hash[key] != UNKNOWN:
+            return L.tuple_hash[key]
         return hash_parts(key + L.tuple_items.offset, L.size[key], depth + 1) if depth < DEEPEST else UNKNOWN
-    is_plain = is_inert(key) or kind == c.PyFrozenSet_Type or L.type_hash[kind] == L.type_hash[c.PyBaseObject_Type]
+    is_plain = (
+        is_inert(key)
+        or kind in (c.PyFrozenSet_Type, c.PyBytes_Type)
+        or L.type_hash[kind] == L.type_hash[c.PyBaseObject_Type]
+    )
     result: int = call(L.type_hash[kind], key) if is_plain else UNKNOWN
     return result
 
@@ -69,7 +74,9 @@ def hash_parts(parts: int, count: int, depth: int) -> int:
 @inlined
 def equals_word(stored: int, word: int) -> int:
     if not word & 1:
-        return 1 if stored == word else compare_equal(stored, word, 0)
+        if stored == word or are_one_digit(stored, word):
+            return stored == word or L.int_digits[stored] == L.int_digits[word]
+        return compare_equal(stored, word, 0)
     if L.type[stored] == c.PyLong_Type:
         return small_value(stored) == word >> 1
     return 0 if L.type[stored] == c.PyUnicode_Type or stored == c._Py_NoneStruct else UNKNOWN
@@ -91,6 +98,9 @@ def compare_equal(left: int, right: int, depth: int) -> int:
         return text_equal(left, right)
     if kind == other == c.PyLong_Type and small_value(left) != INT_MIN:
         return small_value(left) == small_value(right)
+    if kind == other == c.PyBytes_Type:
+        start = L.bytes_items.offset
+        return L.size[left] == L.size[right] and not c_int(c.memcmp(left + start, right + start, L.size[left]))
     if is_inert(left) and is_inert(right):
         same: int = c_int(c.PyObject_RichCompareBool(left, right, _EQUAL))
         return same
@@ -114,7 +124,7 @@ def are_like_sequences(left: int, right: int) -> int:
 
 @inlined
 def are_one_digit(one: int, other: int) -> int:
-    return L.type[one] == L.type[other] == c.PyLong_Type and L.int_size[one] == L.int_size[other] == ONE_DIGIT
+    return is_one_digit(one) and is_one_digit(other)
 
 
 @inlined
@@ -135,14 +145,21 @@ def first_difference(left: int, right: int, depth: int) -> int:
     return count
 
 
-@stub
+@inlined
 def plain_order(left: int, right: int) -> int:
     """LESS, SAME or MORE. UNKNOWN also stands for unordered."""
+    first = left
+    second = right
     if L.type[left] == L.type[right] == c.PyTuple_Type and L.size[left] and L.size[right]:
         first = L.tuple_items[left]
         second = L.tuple_items[right]
-        if are_one_digit(first, second) and L.int_digits[first] != L.int_digits[second]:
-            return MORE if L.int_digits[first] > L.int_digits[second] else LESS
+    if are_one_digit(first, second) and (first == left or L.int_digits[first] != L.int_digits[second]):
+        return (L.int_digits[first] >= L.int_digits[second]) + (L.int_digits[first] > L.int_digits[second])
+    return order_in_full(left, right)
+
+
+@stub
+def order_in_full(left: int, right: int) -> int:
     kind = L.type[left]
     if kind == L.type[right] == c.PyLong_Type and small_value(left) != INT_MIN != small_value(right):
         return (small_value(left) >= small_value(right)) + (small_value(left) > small_value(right))
@@ -160,7 +177,7 @@ def plain_order(left: int, right: int) -> int:
             return UNKNOWN
         if index == L.size[left] or index == L.size[right]:
             return (L.size[left] >= L.size[right]) + (L.size[left] > L.size[right])
-        return plain_order(WORD[items_of(left) + 8 * index], WORD[items_of(right) + 8 * index])
+        return order_in_full(WORD[items_of(left) + 8 * index], WORD[items_of(right) + 8 * index])
     if not (is_number(left) and is_number(right)):
         return UNKNOWN
     if c_int(c.PyObject_RichCompareBool(left, right, _LESS)):
@@ -177,8 +194,11 @@ def is_number(target: int) -> int:
 
 @inlined
 def matches(stored: int, key: int, count: int) -> int:
-    if count == WHOLE:
+    if count == WHOLE and (key & 1 or stored == key or L.type[key] != c.PyTuple_Type):
         return equals_word(stored, key)
+    if count == WHOLE:
+        count = L.size[key]
+        key += L.tuple_items.offset
     if L.type_compare[L.type[stored]] != L.type_compare[c.PyTuple_Type] or L.size[stored] != count:
         return UNKNOWN
     for index in range(count):
@@ -228,6 +248,7 @@ def probe_set(table: int, code: int, key: int, count: int) -> int:
         last = entry + (16 * LINEAR_PROBES if slot + LINEAR_PROBES <= mask else 0)
         while entry <= last:
             if not WORD[entry]:
+                G.vacancy[SHARED] = entry
                 return NOWHERE
             if WORD[entry + 8] == code:
                 same = matches(WORD[entry], key, count)
@@ -270,6 +291,14 @@ def find_object_in_dict(table: int, key: int) -> int:
 
 
 @stub
+def find_key(table: int, key: int, cache: int) -> int:
+    cell = find_object_in_dict(table, key)
+    if cell and cell != NOWHERE:
+        WORD[cache] = cell - entries_of(L.dict_keys[table]) >> 4
+    return cell
+
+
+@stub
 def find_object_in_set(table: int, key: int) -> int:
     return probe_set(table, hash_word(key, 0), key, WHOLE)
 
@@ -284,16 +313,25 @@ def find_parts_in_set(table: int, parts: int, count: int) -> int:
     return probe_set(table, hash_parts(parts, count, 0), parts, count & 255)
 
 
+@inlined
+def member_after(entry: int) -> int:
+    """There must be one."""
+    entry += 16
+    while not WORD[entry] or WORD[entry + 8] == UNKNOWN:
+        entry += 16
+    return entry
+
+
 @stub
 def is_subset(left: int, right: int) -> int:
     if L.set_size[left] > L.set_size[right]:
         return 0
-    for index in range(L.set_mask[left] + 1):
-        entry = L.set_table[left] + 16 * index
-        if WORD[entry] and WORD[entry + 8] != UNKNOWN:
-            found = probe_set(right, WORD[entry + 8], WORD[entry], WHOLE)
-            if found in (0, NOWHERE):
-                return 0 if found else UNKNOWN
+    entry = L.set_table[left] - 16
+    for _ in range(L.set_size[left]):
+        entry = member_after(entry)
+        found = probe_set(right, WORD[entry + 8], WORD[entry], WHOLE)
+        if found in (0, NOWHERE):
+            return 0 if found else UNKNOWN
     return 1
 
 
@@ -311,8 +349,24 @@ def insert_item(table: int, key: int, value: int) -> int:
 
 
 @stub
-def insert_member(table: int, key: int) -> int:
-    return succeeded(c.PySet_Add(table, key))
+def insert_member(table: int, word: int) -> int:
+    """Zero, with nothing done, if only CPython can tell whether it is there."""
+    code = hash_word(word, 0)
+    found = probe_set(table, code, word, WHOLE)
+    if found != NOWHERE:
+        return found
+    entry = G.vacancy[SHARED]
+    key = new_int(word >> 1) if word & 1 else retain(word)
+    count = L.set_fill[table] + 1
+    if count != L.set_size[table] + 1 or 5 * count >= 3 * L.set_mask[table]:
+        status = c.PySet_Add(table, key)
+        release(key)
+        return succeeded(status)
+    WORD[entry] = key
+    WORD[entry + 8] = code
+    L.set_fill[table] = count
+    L.set_size[table] = count
+    return 1
 
 
 @stub

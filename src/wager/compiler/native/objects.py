@@ -7,7 +7,9 @@ from wager.cpython.layout import (
     EMPTY_SLOT,
     IMMORTALS,
     INT_OBJECT_SIZE,
+    INT_SIZE_BITS,
     LARGEST_CACHED_INT,
+    ONE_DIGIT,
     SMALLEST_CACHED_INT,
     TAGGED_INT_SIZE,
     TAGGED_SLOTS,
@@ -154,10 +156,15 @@ def int_value(target: int) -> int:
 @inlined
 def small_value(target: int) -> int:
     """As `int_value`, with the usual case inline."""
-    size = L.int_size[target]
-    if size == (8 if TAGGED_INT_SIZE else 1):
+    size = L.int_size[target] & INT_SIZE_BITS
+    if size == ONE_DIGIT:
         return L.int_digits[target]
     return 0 if size == (1 if TAGGED_INT_SIZE else 0) else int_value(target)
+
+
+@inlined
+def is_one_digit(target: int) -> int:
+    return L.type[target] == c.PyLong_Type and L.int_size[target] & INT_SIZE_BITS == ONE_DIGIT
 
 
 @inlined
@@ -183,8 +190,11 @@ def write_int(target: int, value: int, count: int) -> None:
 
 @stub
 def box_int(value: int, box: int) -> int:
-    if box:
-        return retain(box)
+    return retain(box) if box else new_int(value)
+
+
+@inlined
+def new_int(value: int) -> int:
     if SMALLEST_CACHED_INT <= value <= LARGEST_CACHED_INT:
         return retain(c.small_ints + value * INT_OBJECT_SIZE)
     count = digits_needed(value)
@@ -245,4 +255,4 @@ def put_int(address: int, value: int, box: int, in_frame: int) -> int:
         if count <= digit_count(old):
             write_int(old, value, count)
             return old
-    return replace_inert(address, box_int(value, box), in_frame)
+    return replace_inert(address, retain(box) if box else new_int(value), in_frame)

@@ -10,11 +10,20 @@ from wager.compiler.native.containers import (
     make_span,
 )
 from wager.compiler.native.dicts import entries_of
-from wager.compiler.native.keys import LESS, UNKNOWN, equals_word, is_number, plain_order, quietly, succeeded
-from wager.compiler.native.language import below, c, inlined, stub
-from wager.compiler.native.objects import is_inert, let_go, release, retain
+from wager.compiler.native.keys import (
+    LESS,
+    UNKNOWN,
+    equals_word,
+    is_number,
+    member_after,
+    plain_order,
+    quietly,
+    succeeded,
+)
+from wager.compiler.native.language import below, c, inlined, scratch, stub
+from wager.compiler.native.objects import is_inert, let_go, release, retain, small_value
 from wager.cpython.layout import GENERAL_KEYS, L
-from wager.cpython.memory import WORD
+from wager.cpython.memory import BYTE, WORD
 
 ENDED = 1
 
@@ -49,15 +58,17 @@ def are_text(sequence: int) -> int:
 
 
 @stub
-def extreme_of(sequence: int, better: int) -> int:
-    items = items_of(sequence)
-    best = WORD[items] if L.size[sequence] else 0
-    for index in range(1, L.size[sequence]):
-        order = plain_order(WORD[items + 8 * index], best)
+def extreme_of(source: int, better: int) -> int:
+    is_set = L.type[source] in (c.PySet_Type, c.PyFrozenSet_Type)
+    place = L.set_table[source] - 16 if is_set else items_of(source) - 8
+    best = 0
+    for _ in range(L.set_size[source] if is_set else L.size[source]):
+        place = member_after(place) if is_set else place + 8
+        order = plain_order(WORD[place], best) if best else better
         if order == UNKNOWN:
             return 0
         if order == better:
-            best = WORD[items + 8 * index]
+            best = WORD[place]
     return best
 
 
@@ -99,6 +110,8 @@ def make_slice_of(sequence: int, start: int, stop: int, step: int) -> int:
         for index in range(count):
             WORD[items + 8 * index] = retain(WORD[source + 8 * index * step])
         return made
+    if step == 1 and kind == c.PyBytes_Type and 0 < last - first < L.size[sequence]:
+        return quietly(c.PyBytes_FromStringAndSize, sequence + L.bytes_items.offset + first, last - first, 0)
     if step == 1 and kind != c.PyBytes_Type:
         return quietly(c.PyUnicode_Substring if kind == c.PyUnicode_Type else c.PyTuple_GetSlice, sequence, first, last)
     span = make_span(make_slice, start, stop, step)
@@ -223,3 +236,26 @@ def next_member(iterator: int) -> int:
             L.set_iterator_left[iterator] -= 1
             return entry
     return ENDED
+
+
+@stub
+def bytes_from_list(source: int) -> int:
+    """Null, with no error, unless all are ints that fit."""
+    items = items_of(source)
+    for index in range(L.size[source]):
+        item = WORD[items + 8 * index]
+        if L.type[item] != c.PyLong_Type or not below(small_value(item), 256):
+            return 0
+    if L.size[source] != 1:
+        return quietly(c.PyBytes_FromObject, source, 0, 0)
+    byte = scratch(8)
+    WORD[byte] = small_value(WORD[items]) * 0x0101010101010101
+    return quietly(c.PyBytes_FromStringAndSize, byte, 1, 0)
+
+
+@stub
+def append_byte(target: int, byte: int) -> int:
+    if not succeeded(c.PyByteArray_Resize(target, L.size[target] + 1)):
+        return 0
+    BYTE[L.bytearray_items[target] + L.size[target] - 1] = byte
+    return 1

@@ -1,9 +1,13 @@
 """Strings."""
 
-from wager.compiler.native.language import c, c_int, scratch, stub
-from wager.compiler.native.objects import retain
+from wager.compiler.ir.types import INT_MIN
+from wager.compiler.native.language import below, c, c_int, scratch, stub
+from wager.compiler.native.objects import let_go, retain
 from wager.cpython.layout import ASCII_STATE, L
 from wager.cpython.memory import WORD
+
+MINUS, ZERO = b"-0"
+SHORT_TEXT = 16
 
 
 @stub
@@ -37,7 +41,32 @@ def text_equal(left: int, right: int) -> int:
 @stub
 def append_text(left: int, right: int) -> int:
     """Steals the left string, which grows in place if nothing else owns it."""
+    first = L.str_length[left]
+    second = L.str_length[right]
+    are_ascii = L.str_state[left] & L.str_state[right] & ASCII_STATE == ASCII_STATE
+    if are_ascii and first and second and first + second <= SHORT_TEXT:
+        made: int = c.PyUnicode_New(first + second, 127)
+        for index in range(first + second if made else 0):
+            L.ascii_items[made + index] = L.ascii_items[left + index if index < first else right + index - first]
+        let_go(left)
+        return made
     holder = scratch(8)
     WORD[holder] = left
     c.PyUnicode_Append(holder, right)
     return WORD[holder]
+
+
+@stub
+def parse_digits(text: int) -> int:
+    """INT_MIN unless it is just a few ASCII digits, perhaps after a minus."""
+    length = L.str_length[text]
+    if L.str_state[text] & ASCII_STATE != ASCII_STATE or not 0 < length <= 18:
+        return INT_MIN
+    is_negative = length > 1 and L.ascii_items[text] == MINUS
+    value = 0
+    for index in range(is_negative, length):
+        digit = L.ascii_items[text + index] - ZERO
+        if not below(digit, 10):
+            return INT_MIN
+        value = 10 * value + digit
+    return -value if is_negative else value
