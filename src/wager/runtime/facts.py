@@ -90,6 +90,12 @@ def known_type(kind: type) -> str | None:
     return _KNOWN_BY_ADDRESS.get(id(kind))
 
 
+def _version_of(kind: type) -> int:
+    if not L.type_version[id(kind)]:
+        c._PyType_Lookup(id(kind), id("__init__"))  # This gives it one.
+    return L.type_version[id(kind)]
+
+
 def lookup(kind: type, name: str) -> Any:
     for base in _mro_of(kind):
         found = _dict_of(base).get(name, _MISSING)
@@ -131,8 +137,7 @@ class Facts:
     def __init__(self, code_index: Callable[[CodeType], int | None], is_at_home: Callable[[Any], bool]) -> None:
         self._code_index, self._is_at_home = code_index, is_at_home
         self._symbols: dict[int, str] = {}
-        self._types: dict[tuple[int, tuple[str, ...], bool], TypeFacts | None] = {}
-        self._described: list[type] = []
+        self._types: dict[tuple[int, int, tuple[str, ...], bool], TypeFacts | None] = {}
 
     def symbol(self, word: int) -> str:
         return self._symbols.setdefault(word, f"s{len(self._symbols)}")
@@ -141,15 +146,13 @@ class Facts:
         return {symbol: word for word, symbol in self._symbols.items()}
 
     def version(self, kind: type) -> str | None:
-        if not L.type_version[id(kind)]:
-            c._PyType_Lookup(id(kind), id("__init__"))  # This gives it one.
-        version = L.type_version[id(kind)]
+        version = _version_of(kind)
         return self.symbol(version) if version else None
 
     def of_type(self, kind: type, names: tuple[str, ...] = (), are_special: bool = False) -> TypeFacts | None:
-        key = id(kind), names, are_special and bool(names)
+        # The type is not kept alive, so another may come to have its address.
+        key = id(kind), _version_of(kind), names, are_special and bool(names)
         if key not in self._types:
-            self._described.append(kind)  # So that its address is not used again.
             self._types[key] = self._with_attributes(kind, names, are_special) if names else self._describe(kind)
         return self._types[key]
 

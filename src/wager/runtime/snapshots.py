@@ -135,6 +135,7 @@ class SnapshotTaker:
         sites = [(each, profile.sites[each.start]) for each in instructions if each.start in profile.sites]
         self._sites.append({each.start: self._site(code, each, site) for each, site in sites if SITE.count[site]})
         self.site_count += len(self._sites[-1])
+        self._choices.clear()  # They would keep classes alive.
 
     def finish(self, generic: bool, options: Options) -> tuple[Snapshot, Bindings]:
         codes = list(map(self._code, range(len(self.codes))))

@@ -100,7 +100,7 @@ def are_harmless(items: int, count: int, stride: int) -> int:
 @stub
 def holds_only_inert(target: int) -> int:
     if L.type[target] != c.PyTuple_Type:
-        return L.type[target] == c.PyBytes_Type
+        return 1 if L.type[target] == c.PyBytes_Type else 0
     index = L.size[target]
     while index and is_inert(L.tuple_items[target + 8 * index - 8]):
         index -= 1
