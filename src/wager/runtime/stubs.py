@@ -13,7 +13,17 @@ from wager.runtime.loader import Mapping
 from wager.runtime.probe import young_generation
 from wager.runtime.system import address_of, allocate, as_int, c, c_string, function_at, words
 from wager.snapshot.artefact import Artefact, Refusal
-from wager.snapshot.shared import BLOCK_CLASSES, LONGEST_SPARE, SPARE_DEPTH, SPARE_SIZES, TEMPLATE_COUNT, YOUNG_SLACK, G
+from wager.snapshot.shared import (
+    BLOCK_CLASSES,
+    LONGEST_SPARE,
+    SPARE_CLASSES,
+    SPARE_DEPTH,
+    SPARE_SIZES,
+    SPARES,
+    TEMPLATE_COUNT,
+    YOUNG_SLACK,
+    G,
+)
 
 SHARED = allocate(G.length)
 YOUNG = young_generation()
@@ -63,6 +73,7 @@ class Stubs:
         G.spare_containers[SHARED] = allocate(8 * (SPARE_DEPTH + 1) * SPARE_SIZES)
         G.spare_objects[SHARED] = allocate(2 * LONGEST_SPARE)
         G.templates[SHARED] = allocate(8 * TEMPLATE_COUNT)
+        G.spare_instances[SHARED] = allocate(SPARES.length * SPARE_CLASSES)
         G.reserve[SHARED] = c.malloc(_RESERVE)
         G.young_limit[SHARED] = YOUNG_SLACK * L.young_threshold[YOUNG]
         self._keep_spare_blocks()

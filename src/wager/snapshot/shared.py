@@ -7,7 +7,7 @@ G = Structure(
     young young_limit stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience disable
     real_settrace real_set_local_events real_generator_next dict_version second vacancy reserve
     spare_floats spare_float_count spare_ints spare_int_count spare_wide_ints spare_wide_int_count
-    plain_dealloc array_type spare_containers spare_objects templates spare_blocks
+    plain_dealloc array_type spare_containers spare_objects spare_instances templates spare_blocks
     block_owner compiled_nanoseconds saved_nanoseconds crossings logged_events failures"""
 )
 """The one block of global state, known as the symbol `shared`.
@@ -51,6 +51,8 @@ SAW_ABSENT, SAW_PRESENT = 1 << 13, 1 << 14
 
 SPARE_SIZES, SPARE_DEPTH = 32, 15
 """Dead lists under this size are kept for reuse, this many of each."""
+SPARES, SPARE_CLASSES = Structure("version count first"), 64
+"""Dead instances of one version of a class, and for how many classes such a list is kept."""
 TEMPLATE_COUNT = 128
 """Dicts kept to be copied by displays with the same keys."""
 LONGEST_SPARE = 512

@@ -63,16 +63,13 @@ def spares_of(size: int) -> int:
 
 
 @inlined
-def has_room_for(target: int) -> int:
-    return 0 < L.list_capacity[target] < SPARE_SIZES and WORD[spares_of(L.list_capacity[target])] < SPARE_DEPTH
-
-
-@inlined
-def keep_spare(target: int) -> None:
+def keep_spare(target: int) -> int:
     spares = spares_of(L.list_capacity[target])
-    L.size[target] = 0
+    if L.list_capacity[target] >= SPARE_SIZES or WORD[spares] == SPARE_DEPTH:
+        return 0
     WORD[spares] += 1
     WORD[spares + 8 * WORD[spares]] = target
+    return 1
 
 
 @inlined

@@ -105,17 +105,22 @@ def inline_values(instance: int) -> int:
     return instance + L.type_length[L.type[instance]]
 
 
+@inlined
+def own_values(instance: int) -> int:
+    """The plain array of an instance whose dict CPython manages, if it has one."""
+    if not INLINE_VALUES:
+        return L.instance_values[instance]
+    is_valid = L.type_flags[L.type[instance]] & INLINE_VALUES_FLAG and L.values_valid[inline_values(instance)]
+    return inline_values(instance) if is_valid else 0
+
+
 @stub
 def instance_cell(instance: int, name: int) -> int:
     """As `name_cell`, for an instance whose dict CPython manages."""
     table = L.instance_dict[instance]
     if table:
         return name_cell(table, name) if L.type[table] == c.PyDict_Type else 0
-    values = 0
-    if not INLINE_VALUES:
-        values = L.instance_values[instance]
-    elif L.type_flags[L.type[instance]] & INLINE_VALUES_FLAG and L.values_valid[inline_values(instance)]:
-        values = inline_values(instance)
+    values = own_values(instance)
     return cell_among(L.type_shared_keys[L.type[instance]], values, name) if values else NOWHERE
 
 

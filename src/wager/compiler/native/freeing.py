@@ -1,20 +1,20 @@
 """Freeing objects when it is certain that no foreign code will run."""
 
-from wager.compiler.native.containers import free_container, has_room_for, items_of, keep_spare, untrack
-from wager.compiler.native.dicts import entries_of, is_watched
+from wager.compiler.native.containers import free_container, items_of, keep_spare, untrack
+from wager.compiler.native.dicts import entries_of, is_watched, own_values
 from wager.compiler.native.frames import code_of, frame_length
+from wager.compiler.native.instances import discard_instance
 from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
-from wager.compiler.native.objects import SHARED, is_inert, let_go, release
+from wager.compiler.native.objects import SHARED, is_inert, let_go, release, retain
 from wager.cpython.layout import (
     CLEARED,
+    COLLECTED_FLAG,
     IMMORTALS,
-    INLINE_VALUES,
-    INLINE_VALUES_FLAG,
     MANAGED_DICT_FLAG,
     UNICODE_KEYS,
     L,
 )
-from wager.cpython.memory import BYTE, WORD
+from wager.cpython.memory import WORD
 from wager.snapshot.shared import G
 
 TRIAL_LIMIT = 250
@@ -30,17 +30,27 @@ def free_if_inert(target: int) -> int:
     return 1
 
 
+@inlined
+def is_observed(target: int) -> int:
+    kind = L.type[target]
+    return L.type_finalize[kind] or (L.type_weak_offset[kind] and WORD[target + L.type_weak_offset[kind]])
+
+
+@inlined
+def solid_base(kind: int) -> int:
+    """The nearest base that is not a class written in Python."""
+    while L.type_dealloc[kind] == G.plain_dealloc[SHARED]:
+        kind = L.type_base[kind]
+    return kind
+
+
 @stub
 def dies_quietly(target: int) -> int:
     """Whether freeing this object runs nothing, apart from releasing what it holds."""
     kind = L.type[target]
     if kind in (c.PyTuple_Type, c.PyList_Type):
         return 1
-    if L.type_finalize[kind] or (L.type_weak_offset[kind] and WORD[target + L.type_weak_offset[kind]]):
-        return 0
-    while L.type_dealloc[kind] == G.plain_dealloc[SHARED]:
-        kind = L.type_base[kind]
-    return kind in (
+    return not is_observed(target) and solid_base(kind) in (
         c.PyBaseObject_Type,
         c.PyTuple_Type,
         c.PyList_Type,
@@ -108,11 +118,19 @@ def holds_only_inert(target: int) -> int:
 
 
 @inlined
-def release_items(target: int) -> None:
-    """Of a list or tuple."""
-    items = items_of(target)
-    for index in range(L.size[target]):
+def release_harmless(items: int, count: int) -> int:
+    """Release all of these, or none if one of note might die."""
+    done = 0
+    while done < count and L.refcount[WORD[items + 8 * done]] != 1:
+        let_go(WORD[items + 8 * done])
+        done += 1
+    if not are_harmless(items + 8 * done, count - done, 8):
+        for index in range(done):
+            retain(WORD[items + 8 * index])
+        return 0
+    for index in range(done, count):
         let_go(WORD[items + 8 * index])
+    return 1
 
 
 @stub
@@ -120,17 +138,10 @@ def free_if_plain(target: int) -> int:
     """Free an object whose last reference this is, if all that would die with it dies quietly."""
     kind = L.type[target]
     if kind in (c.PyList_Type, c.PyTuple_Type):
-        if not are_harmless(items_of(target), L.size[target], 8):
-            return free_after_trial(target)
-        if kind == c.PyTuple_Type:
-            untrack(target)
-            release_items(target)
-            free_container(target, L.tuple_items.offset + 8 * L.size[target])
-            return 1
-        if has_room_for(target):
-            release_items(target)
-            keep_spare(target)
-            return 1
+        if not release_harmless(items_of(target), L.size[target]):
+            return free_structure(target) or free_after_trial(target)
+        free_shell(target)
+        return 1
     elif kind in (c.PySet_Type, c.PyFrozenSet_Type) and not WORD[target + L.type_weak_offset[kind]]:
         if not are_members_harmless(L.set_table[target], L.set_mask[target] + 1):
             return free_after_trial(target)
@@ -140,7 +151,7 @@ def free_if_plain(target: int) -> int:
     elif kind in (c.PyGen_Type, c.PyCoro_Type):
         return free_finished(target)
     elif not is_inert(target) and kind != c.PyBytes_Type:
-        return free_instance(target) or free_after_trial(target)
+        return free_structure(target) or free_after_trial(target)
     release(target)
     return 1
 
@@ -182,31 +193,85 @@ def free_finished(generator: int) -> int:
     return 1
 
 
-@stub
-def free_instance(target: int) -> int:
-    """An instance of a class with no slots, no finaliser and no built-in base, if nothing of note dies with it."""
-    kind = L.type[target]
-    if not L.type_flags[kind] & (INLINE_VALUES_FLAG if INLINE_VALUES else MANAGED_DICT_FLAG) or L.instance_dict[target]:
-        return 0
-    if L.type_length[kind] != (16 if INLINE_VALUES else 24) or L.type_new[kind] != L.type_new[c.PyBaseObject_Type]:
-        return 0
-    if L.type_finalize[kind] or L.type_dealloc[kind] != G.plain_dealloc[SHARED] or not L.type_weak_offset[kind]:
-        return 0
-    values = target + L.size.offset if INLINE_VALUES else L.instance_values[target]
-    if WORD[target + L.type_weak_offset[kind]] or not (L.values_valid[values] if INLINE_VALUES else values):
-        return 0
-    count = L.keys_count[L.type_shared_keys[kind]]
-    if not are_harmless(values + L.values_items.offset, count, 8):
-        return 0
-    c.PyObject_GC_UnTrack(target)
+@inlined
+def change_counts(fields: int, count: int, change: int, dying: int) -> None:
+    """Add to the count of each field. Any that comes to zero is put on the list `dying`."""
     for index in range(count):
-        if L.values_items[values + 8 * index]:
-            let_go(L.values_items[values + 8 * index])
-    if not INLINE_VALUES:
-        c.PyMem_Free(values - BYTE[values - 1])
-    c.PyObject_GC_Del(target)
-    let_go(kind)
+        field = WORD[fields + 8 * index]
+        if field and (not IMMORTALS or L.refcount[field] >= 0):
+            L.refcount[field] += change
+            if not L.refcount[field]:
+                WORD[dying] += 1
+                WORD[dying + 8 * WORD[dying]] = field
+
+
+@inlined
+def change_contents(target: int, change: int, dying: int) -> int:
+    """False, with nothing done, unless it is a number, string, tuple, list or plain instance, and is small enough."""
+    kind = L.type[target]
+    if not L.type_flags[kind] & COLLECTED_FLAG:
+        return is_inert(target) or kind == c.PyBytes_Type
+    values = 0
+    if kind in (c.PyTuple_Type, c.PyList_Type):
+        fields = items_of(target)
+        count = L.size[target]
+    elif solid_base(kind) != c.PyBaseObject_Type or is_observed(target):
+        return 0
+    else:
+        fields = target + L.size.offset
+        count = L.type_length[kind] - L.size.offset >> 3
+        if L.type_flags[kind] & MANAGED_DICT_FLAG:
+            values = own_values(target)
+            if not values or L.instance_dict[target]:
+                return 0
+    value_count = L.keys_count[L.type_shared_keys[kind]] if values else 0
+    if change < 0 and WORD[dying] + count + value_count > TRIAL_LIMIT:
+        return 0
+    change_counts(fields, count, change, dying)
+    change_counts(values + L.values_items.offset, value_count, change, dying)
     return 1
+
+
+@inlined
+def free_shell(target: int) -> None:
+    """Free an object whose contents have been dealt with."""
+    kind = L.type[target]
+    L.refcount[target] = 1
+    if kind == c.PyTuple_Type:
+        untrack(target)
+        free_container(target, L.tuple_items.offset + 8 * L.size[target])
+    elif kind == c.PyList_Type:
+        L.size[target] = 0
+        if not keep_spare(target):
+            release(target)
+    elif L.type_flags[kind] & COLLECTED_FLAG:
+        untrack(target)
+        discard_instance(target)
+    else:
+        release(target)
+
+
+@stub
+def free_structure(target: int) -> int:
+    """Free a small structure of tuples, lists and plain instances. False, with nothing done, if it is more."""
+    dying = scratch(TRIAL_LENGTH)
+    WORD[dying] = 1
+    WORD[dying + 8] = target
+    done = 0
+    while done < WORD[dying] and change_contents(WORD[dying + 8 + 8 * done], -1, dying):
+        done += 1
+    if done < WORD[dying]:
+        for index in range(done):
+            restore_contents(WORD[dying + 8 + 8 * index], dying)
+        return 0
+    for index in range(done):
+        free_shell(WORD[dying + 8 + 8 * index])
+    return 1
+
+
+@stub
+def restore_contents(target: int, dying: int) -> None:
+    change_contents(target, 1, dying)
 
 
 @stub

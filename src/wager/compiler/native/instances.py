@@ -1,10 +1,10 @@
 """Plain instances: making, filling and looking into them."""
 
 from wager.compiler.native.containers import construct, instantiate
-from wager.compiler.native.dicts import NOWHERE, add_value, inline_values, instance_cell
+from wager.compiler.native.dicts import NOWHERE, add_value, inline_values, instance_cell, own_values
 from wager.compiler.native.keys import UNKNOWN, quietly
 from wager.compiler.native.language import below, c, inlined, stub
-from wager.compiler.native.objects import retain
+from wager.compiler.native.objects import SHARED, SPARE_LIMIT, let_go, retain
 from wager.cpython.layout import (
     HASHED_TUPLES,
     INLINE_VALUES,
@@ -15,12 +15,58 @@ from wager.cpython.layout import (
     TUPLE_FLAG,
     L,
 )
-from wager.cpython.memory import WORD
+from wager.cpython.memory import BYTE, WORD
+from wager.snapshot.shared import SPARE_CLASSES, SPARES, G
+
+
+@inlined
+def spares_for(kind: int) -> int:
+    return G.spare_instances[SHARED] + SPARES.length * (L.type_version[kind] & SPARE_CLASSES - 1)
+
+
+@inlined
+def empty_words(words: int, count: int) -> None:
+    for index in range(count):
+        WORD[words + 8 * index] = 0
+
+
+@inlined
+def discard_instance(instance: int) -> None:
+    """Its fields have been released. It may be kept for the next of its class."""
+    kind = L.type[instance]
+    values = own_values(instance) if L.type_flags[kind] & MANAGED_DICT_FLAG else 0
+    empty_words(instance + L.size.offset, L.type_length[kind] - L.size.offset >> 3)
+    spares = spares_for(kind)
+    version = L.type_version[kind]
+    count = SPARES.count[spares]
+    if not version or count == SPARE_LIMIT or (count and SPARES.version[spares] != version):
+        if values and not INLINE_VALUES:
+            c.PyMem_Free(values - BYTE[values - 1])
+        c.PyObject_GC_Del(instance)
+    else:
+        if values:
+            empty_words(values + L.values_items.offset, L.keys_count[L.type_shared_keys[kind]])
+            BYTE[values + L.values_size.offset if INLINE_VALUES else values - 2] = 0
+        L.gc_previous[instance] = 0
+        WORD[instance] = SPARES.first[spares]
+        SPARES.first[spares] = instance
+        SPARES.count[spares] = count + 1
+        SPARES.version[spares] = version
+    let_go(kind)
 
 
 @stub
 def new_instance(kind: int) -> int:
-    return construct(L.type_new[kind], kind, c.empty_tuple, 0)
+    spares = spares_for(kind)
+    made = SPARES.first[spares]
+    if not made or SPARES.version[spares] != L.type_version[kind]:
+        return construct(L.type_new[kind], kind, c.empty_tuple, 0)
+    SPARES.first[spares] = WORD[made]
+    SPARES.count[spares] -= 1
+    WORD[made] = 1
+    retain(kind)
+    c.PyObject_GC_Track(made)
+    return made
 
 
 @stub

@@ -1,15 +1,13 @@
 """The type log."""
 
 from wager.compiler.ir.types import INT_MIN
-from wager.compiler.native.dicts import inline_values
+from wager.compiler.native.dicts import own_values
 from wager.compiler.native.frames import code_of, stack_base, stack_top
 from wager.compiler.native.instances import find_value, own_cell
 from wager.compiler.native.language import c, inlined, stub
 from wager.compiler.native.objects import SHARED, digit_count, int_value, is_inert, release
 from wager.cpython.layout import (
     CREATED,
-    INLINE_VALUES,
-    INLINE_VALUES_FLAG,
     MANAGED_DICT_FLAG,
     TAGGED_SLOTS,
     TYPE_FLAG,
@@ -107,12 +105,7 @@ def observe_callee(operand: int, target: int, frame: int) -> int:
 
 @stub
 def has_own_dict(target: int) -> int:
-    flags = L.type_flags[L.type[target]]
-    if not flags & MANAGED_DICT_FLAG:
-        return 0
-    if INLINE_VALUES:
-        return not flags & INLINE_VALUES_FLAG or not L.values_valid[inline_values(target)]
-    return not L.instance_values[target]
+    return L.type_flags[L.type[target]] & MANAGED_DICT_FLAG and not own_values(target)
 
 
 @stub
