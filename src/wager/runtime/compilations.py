@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 
 CALLEE_LOG_TIME, MOST_WAITS = 0.003, 6
 MOST_CODE_BYTES = 64 << 20
-WORTH_POLISHING = 0.004
-"""Seconds that a draft must have run."""
+MOSTLY_COMPILED = 0.6
 
 
 class _Job:
@@ -40,7 +39,6 @@ class Compilations:
         self._scout, self._ledger = planner.scout, planner.ledger
         self._queue: list[_Job] = []
         self._current: _Job | None = None
-        self._drafts: dict[Unit, _Job] = {}
         self._started = 0
 
     @property
@@ -59,8 +57,6 @@ class Compilations:
             self._queue.append(_Job(profile, place))
 
     def advance(self) -> None:
-        if self._drafts and self._supplier.is_free(polishes=True):
-            self._polish_busiest()
         while self._current or (self._queue and self._may_start()):
             if not self._current:
                 self._current = max(self._queue, key=lambda job: self._scout.heat.of(job.profile.code_address))
@@ -76,7 +72,9 @@ class Compilations:
 
     def _may_start(self) -> bool:
         """With one core to spare, polishing the code that takes most of the time comes before compiling more."""
-        is_crowded = CORES <= 2 and not self._supplier.is_free(polishes=True) and self._ledger.compiled_share > 0.6
+        is_crowded = (
+            CORES <= 2 and not self._supplier.is_free(polishes=True) and self._ledger.compiled_share > MOSTLY_COMPILED
+        )
         return self._can_afford() and not is_crowded
 
     def _obstacle(self) -> str | None:
@@ -120,6 +118,10 @@ class Compilations:
         snapshot, job.bindings = taker.finish(is_last, self._options)
         self._started += 1
         job.order = self._supplier.prepare(snapshot)
+        # A draft would be slower than the optimised units whose work it takes over.
+        is_covered = self._ledger.compiled_share > MOSTLY_COMPILED and job.place not in job.profile.units
+        if is_covered and self._supplier.is_free(polishes=True) and not self._options.eager:
+            job.order = job.order.for_polishing()
         self._supplier.place(job.order, lambda answer: self._finish(job, answer))
 
     def _finish(self, job: _Job, answer: Artefact | Refusal) -> None:
@@ -136,8 +138,8 @@ class Compilations:
                 self._scout.start_log(profile)
             return
         unit = self._install(job, answer)
-        if answer.is_draft:
-            self._drafts[unit] = job
+        if answer.is_draft and job.order:
+            self._planner.polishing.add(unit, job.order, lambda polished: self._replace_draft(job, polished))
         # What the unit has taken in may be hot no more. If it still is, samples will say so.
         covered = [*unit.inlined, *[profile] * (job.place == ENTRY)]
         self._queue = [other for other in self._queue if other.profile not in covered or self._options.eager]
@@ -148,6 +150,9 @@ class Compilations:
             for each in dict.fromkeys((profile, *unit.inlined)):
                 self._scout.start_log(each)
 
+    def _replace_draft(self, job: _Job, artefact: Artefact) -> None:
+        self._install(job, artefact).replaces_draft = True
+
     def _install(self, job: _Job, artefact: Artefact) -> Unit:
         bindings, stubs = job.bindings, self._planner.stubs
         assert stubs
@@ -157,19 +162,3 @@ class Compilations:
         job.profile.history.append((job.place, unit))
         self._planner.install(job.profile, job.place, unit)
         return unit
-
-    def _polish_busiest(self) -> None:
-        self._drafts = {unit: job for unit, job in self._drafts.items() if job.profile.units.get(job.place) is unit}
-        ready = [
-            unit for unit in self._drafts if unit.seconds >= WORTH_POLISHING and not policy.is_failing_dearly(unit)
-        ]
-        if ready:
-            draft = max(ready, key=lambda unit: unit.seconds / unit.mapping.length)
-            job = self._drafts.pop(draft)
-
-            def replace(answer: Artefact | Refusal) -> None:
-                if isinstance(answer, Artefact) and job.profile.units.get(job.place) is draft:
-                    self._install(job, answer).replaces_draft = True
-
-            assert job.order
-            self._supplier.place(job.order.for_polishing(), replace)

@@ -25,7 +25,7 @@ class Mapping:
         if self.start == -1:
             raise MemoryError
         Mapping.total_length += self.length
-        self.data = self.start + data_start
+        self.data, self.imports = self.start + data_start, artefact.calls
         self.exports = {name: self.start + offset for name, offset in artefact.exports.items()}
         self.exports |= {
             alias: self.exports[name]

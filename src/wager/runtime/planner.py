@@ -13,6 +13,7 @@ from wager.runtime import policy
 from wager.runtime.compilations import Compilations
 from wager.runtime.hooks import MonitoringHooks, TracingHooks, install_hooks
 from wager.runtime.ledger import Ledger
+from wager.runtime.polishing import Polishing
 from wager.runtime.profiles import ENTRY, Profile, Unit
 from wager.runtime.scout import Scout
 from wager.runtime.stubs import SHARED, YOUNG, Stubs
@@ -20,7 +21,7 @@ from wager.runtime.supplier import NoWorker, Supplier
 from wager.runtime.system import allocate, blocking, c, object_in
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.options import Options
-from wager.snapshot.request import ALL_STUBS, BUSIEST_STUBS, Order
+from wager.snapshot.request import ALL_STUBS
 from wager.snapshot.shared import COLLECTOR_HOLD, QUESTION, SITE, G
 
 TYPE_CHECKING = False
@@ -46,7 +47,7 @@ class Planner:
         self.ledger = Ledger()
         self.scout = Scout(self)
         self.supplier = Supplier(options)
-        self.compilations = Compilations(self)
+        self.compilations, self.polishing = Compilations(self), Polishing(self)
         self.trouble: str | None = None
         """Why wager has stopped compiling."""
         self._retired: list[Profile] = []
@@ -129,9 +130,9 @@ class Planner:
                 G.array_type[SHARED] = id(vars(arrays).get("ArrayType"))
             self._take_questions() if self.options.eager else self.scout.look(self.stubs)
         elif self.supplier.is_free():
-            order = self.supplier.prepare(ALL_STUBS)
-            self.supplier.place(order, lambda answer: self._adopt_stubs(order, answer))
+            self.supplier.place(self.supplier.prepare(ALL_STUBS), self._adopt_stubs)
         self.supplier.advance()
+        self.polishing.advance()
         self.compilations.advance()
         if self.stubs:
             self.hooks.refresh()
@@ -139,19 +140,10 @@ class Planner:
         if len(self.profiles) > self._sweep_at:
             self._sweep()
 
-    def _adopt_stubs(self, order: Order, answer: Artefact | Refusal) -> None:
-        """Drafts are replaced in two steps, since the few stubs that loops use most are quick to polish."""
-        if isinstance(answer, Refusal):
-            return
-        stubs = Stubs(answer)
-        self.hooks, self.stubs = install_hooks(stubs, self.options.eager), stubs
-
-        def polish_all(busiest: Artefact | Refusal) -> None:
-            stubs.improve(busiest)
-            self.supplier.place(order.for_polishing(), stubs.improve)
-
-        if answer.is_draft:
-            self.supplier.place(self.supplier.prepare(BUSIEST_STUBS).for_polishing(), polish_all)
+    def _adopt_stubs(self, answer: Artefact | Refusal) -> None:
+        if isinstance(answer, Artefact):
+            stubs = Stubs(answer)
+            self.hooks, self.stubs = install_hooks(stubs, self.options.eager), stubs
 
     def profile_for(self, code: CodeType) -> Profile:
         profile = self.profiles.get(id(code))

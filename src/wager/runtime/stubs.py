@@ -65,6 +65,8 @@ class Stubs:
         self.symbols["tuple_getter"] = id(TupleGetter)
         self._mapping = Mapping(artefact, self.symbols)
         self.symbols |= self._mapping.exports
+        self.is_draft, self.polished = artefact.is_draft, set[str]()
+        self.drafts = set(artefact.exports if artefact.is_draft else ())
         key = allocate(8)
         c.pthread_key_create(key, address_of("free"))
         G.stack_key[SHARED] = INT[key]
@@ -96,3 +98,5 @@ class Stubs:
             better = Mapping(answer, self.symbols)
             self._mapping.redirect(better)
             self.symbols |= better.exports
+            self.polished |= better.exports.keys()
+            self.drafts -= self.polished

@@ -17,6 +17,8 @@ class Artefact(Record):
     """For each symbol, the words of the data that are to hold its value."""
     exports: dict[str, int]
     guards: tuple[Guard, ...]
+    calls: tuple[str, ...]
+    """The symbols that its code calls."""
     inlined: list[int]
     notes: str = ""
     saving: float = 0.0

@@ -144,11 +144,11 @@ class Snapshot(Record):
     disabled: tuple[str, ...]
 
 
-ALL_STUBS, BUSIEST_STUBS = "all stubs", "busiest stubs"
+ALL_STUBS = "all stubs"
 
 
 class Order(Record):
-    """For a packed snapshot, or for one of the two sets of stubs."""
+    """For a packed snapshot, or for stubs: all, or the names of some, a semicolon, and those not wanted again."""
 
     facts: bytes
     hints: bytes

@@ -118,4 +118,4 @@ def _link(image: Any, data: list[int | str]) -> Artefact:
     exports = {name: address for name, address in symbols if name and "." not in name and address is not None} | {
         DATA: data_start
     }
-    return Artefact(bytes(code), words, wanted, exports, (), [])
+    return Artefact(bytes(code), words, wanted, exports, (), tuple(thunks), [])

@@ -55,14 +55,19 @@ def inlined(function: Stub) -> Stub:
     return stub(function)
 
 
-def translate(files: Collection[str] | None = None) -> str:
-    """All the stubs, or those in some files and all that may be inlined in them."""
-    module = Module()
-    for name, function in STUBS.items():
-        is_wanted = files is None or function.__module__.rpartition(".")[2] in files
-        if is_wanted or name in _INLINED:
-            definition = _definitions(function.__code__.co_filename)[name]
-            _Translator(module, function.__globals__).function(definition, "hidden" if is_wanted else "internal")
+def translate(wanted: Collection[str], elsewhere: Collection[str]) -> str:
+    """These stubs, and all that they lead to but those that are elsewhere."""
+    module, names = Module(), list(wanted)
+    known = set(names)
+    for name in names:
+        translator = _Translator(module, STUBS[name].__globals__)
+        is_exported = name in wanted or name not in _INLINED
+        translator.function(
+            _definitions(STUBS[name].__code__.co_filename)[name], "hidden" if is_exported else "internal"
+        )
+        found = [each for each in translator.callees if each in STUBS and each not in known]
+        names += [each for each in found if each in _INLINED or each not in elsewhere]
+        known.update(found)
     return str(module)
 
 
@@ -85,6 +90,7 @@ class _Translator:
         self.namespace = namespace
         self.variables: set[str] = set()
         self.loops: list[tuple[str, str]] = []
+        self.callees: dict[str, None] = {}
 
     def function(self, node: ast.FunctionDef, linkage: str) -> None:
         parameters = [argument.arg for argument in node.args.args]
@@ -262,4 +268,6 @@ class _Translator:
             return f.scratch(int(words[0]))
         if getattr(callee, "name", "") == "PyErr_Format":  # The one variadic function.
             return f.emit(f"call i64 (...) {f.module.callee(callee.name)}({', '.join('i64 ' + w for w in words)})")
-        return f.call(callee.name if isinstance(callee, Symbol) else callee.__name__, *words)
+        name = callee.name if isinstance(callee, Symbol) else callee.__name__
+        self.callees[name] = None
+        return f.call(name, *words)

@@ -3,9 +3,9 @@
 from importlib import import_module
 
 from wager.compiler.codegen.machine import Assembly
-from wager.compiler.native.language import translate
+from wager.compiler.native.language import STUBS, translate
 from wager.cpython.layout import MONITORING
-from wager.snapshot.request import BUSIEST_STUBS
+from wager.snapshot.request import ALL_STUBS
 
 _MODULES = (
     "objects",
@@ -32,7 +32,8 @@ _MODULES = (
 
 
 _PASSES = ("sroa", "simplify_cfg", "always_inliner", "global_dead_code_eliminate", "simplify_cfg")
-_BUSIEST = ("objects", "arithmetic", "containers", "blocks")
+_COLD = ("exits", "sequels", "logger", "sampler")
+"""These are left as drafts until all the stubs are polished."""
 
 
 def load_stubs() -> None:
@@ -42,4 +43,8 @@ def load_stubs() -> None:
 
 def translate_stubs(which: str) -> Assembly:
     load_stubs()
-    return Assembly(translate(_BUSIEST if which == BUSIEST_STUBS else None), _PASSES)
+    if which == ALL_STUBS:
+        return Assembly(translate(STUBS, ()), _PASSES)
+    wanted, done = (part.split() for part in which.split(";"))
+    cold = [name for name, function in STUBS.items() if function.__module__.rpartition(".")[2] in _COLD]
+    return Assembly(translate([name for name in wanted if name not in cold], {*done, *cold}), _PASSES)
