@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 
+from wager.runtime.policy import MOST_ATTEMPTS
 from wager.runtime.profiles import ENTRY, MOST_CODE_UNITS, Profile, Unit
 from wager.snapshot.artefact import REASONS
 
@@ -50,9 +51,12 @@ def report_lines(profiles: list[Profile], trouble: str | None) -> list[str]:
                 summary = (
                     f"compiled {_times(sum(not unit.replaces_draft for unit in units))}, entered {_times(entries)}"
                     + f", forced {sum(map(bool, forced))} of {len(forced)} exits" * bool(forced)
+                    + ", taken out since it did not pay" * units[-1].is_closed
                     + f", inlines {inlined}" * bool(inlined)
                 )
                 compiled.append(f"{_place(profile, place)}: {summary}")
+            if units and units[-1].is_closed and profile.attempts(place) >= MOST_ATTEMPTS:
+                refused.append(f"{_place(profile, place)}: the limit of {MOST_ATTEMPTS} compilations was reached")
             if isinstance(outcomes[-1], str):
                 refused.append(f"{_place(profile, place)}: {outcomes[-1]}")
             for unit in units:

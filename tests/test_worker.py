@@ -1,0 +1,170 @@
+"""Whatever becomes of the worker, the program carries on. The worker leaves no trace."""
+
+import sys
+import time
+import uuid
+
+import pytest
+from programs._workers import PATIENCE, workers
+from running import TESTS, WAGER, run
+
+PRELUDE = f"""
+import resource, signal, sys
+sys.path.insert(0, {str(TESTS / "programs")!r})
+from _workers import *
+"""
+RIGHT = str(sum(i % 7 for i in range(30000)))
+
+
+@pytest.fixture
+def mark():
+    return uuid.uuid4().hex
+
+
+@pytest.fixture
+def watched(write, mark):
+    def watched(source, *options, **settings):
+        program = write(PRELUDE + source)
+        outcome = run(*WAGER, "--no-cache", "--report", *options, program, env={"TEST_MARK": mark}, **settings)
+        assert (outcome.code, outcome.stderr) == (0, "")
+        return outcome
+
+    return watched
+
+
+def assert_no_worker_is_left(mark):
+    deadline = time.monotonic() + PATIENCE
+    while workers(mark):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "os.kill(worker, signal.SIGKILL)",
+        "os.kill(worker, signal.SIGSTOP); runtime('supplier').LONGEST_COMPILATION = 3",
+        "resource.prlimit(worker, resource.RLIMIT_DATA, (1 << 20, 1 << 20))",
+    ],
+    ids=["killed", "hung", "out of memory"],
+)
+def test_a_lost_worker_is_replaced(watched, mark, harm):
+    outcome = watched(f"""
+run_until(new_loop(), workers)
+worker = workers()[0]
+{harm}
+known, loops = planner(), []
+for step in range(1, 200, 7):
+    loops.append(loop := new_loop(step))
+    run_until(loop, lambda: getattr(known.profiles.get(id(loop.__code__)), "history", None))
+    if known.profiles[id(loop.__code__)].units:
+        break
+print(run_until_compiled(loop), worker in workers())
+""")
+    assert outcome.stdout.split() == [RIGHT, "False"]
+    assert_no_worker_is_left(mark)
+
+
+def test_workers_that_keep_dying_end_compilation(watched):
+    outcome = watched("""
+def has_given_up(known=planner()):
+    for worker in workers():
+        os.kill(worker, signal.SIGKILL)
+    return known.trouble
+
+print(run_until(new_loop(), has_given_up))
+""")
+    assert outcome.stdout.split() == [RIGHT]
+    assert outcome.section("Not compiled")[0] == "anything more: the compiler's process keeps ending"
+
+
+@pytest.mark.parametrize(
+    "ending", ["pass", "os._exit(0)", "os.kill(os.getpid(), signal.SIGKILL)", "os.execv('/bin/true', ['true'])"]
+)
+def test_even_a_stuck_worker_ends_with_the_program_and_holds_no_pipe(write, mark, ending):
+    source = f"""
+run_until_compiled(new_loop())
+(worker,) = workers()
+os.kill(worker, signal.SIGSTOP)
+print(*(os.readlink(f"/proc/{{worker}}/fd/{{name}}") for name in os.listdir(f"/proc/{{worker}}/fd")))
+print(*(os.readlink(f"/proc/self/fd/{{number}}") for number in (0, 1, 2)), flush=True)
+{ending}
+"""
+    held, ours = run(*WAGER, "--no-cache", write(PRELUDE + source), env={"TEST_MARK": mark}).stdout.splitlines()
+    assert "pipe" in ours and set(held.split()).isdisjoint(ours.split())
+    assert_no_worker_is_left(mark)
+
+
+def test_an_idle_worker_is_ended(watched):
+    watched("""
+runtime("supplier").LONGEST_IDLE = 0.2
+loop = new_loop()
+run_until_compiled(loop)
+run_until(loop, lambda: not workers())
+run_until_compiled(new_loop(2))
+""")
+
+
+def test_the_worker_imports_nothing_from_the_current_folder(watched, write, tmp_path):
+    for name in ("llvmlite", "fcntl", "dataclasses", "sitecustomize"):
+        write("raise SystemExit('the wrong module')", f"current/{name}.py")
+    assert watched("print(run_until_compiled(new_loop()))", cwd=tmp_path / "current").stdout.split() == [RIGHT]
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_children_are_accelerated_by_a_few_workers(write, mark, tmp_path, method):
+    source = f"""
+import multiprocessing
+
+def child(number):
+    loop, counts, known = new_loop(), [0], planner()
+    result = run_until(loop, lambda: counts.append(len(workers())) or is_compiled(loop, known))
+    return result, max(counts)
+
+if __name__ == "__main__":
+    with multiprocessing.get_context({method!r}).Pool(6, maxtasksperchild=1) as pool:
+        results, counts = zip(*pool.map(child, range(6), 1))
+    print(*set(results), 0 < max(counts) <= runtime("supplier").MOST_WORKERS)
+"""
+    outcome = run(*WAGER, write(PRELUDE + source), env={"TEST_MARK": mark, "XDG_CACHE_HOME": str(tmp_path)})
+    assert (outcome.stdout.split(), outcome.stderr) == ([RIGHT, "True"], "")
+    assert_no_worker_is_left(mark)
+
+
+def test_code_and_feedback_are_freed_with_their_functions(watched):
+    outcome = watched(
+        """
+sizes, planner().options.report = [], False
+for batch in range(4):
+    for _ in range(100):
+        space = {}
+        exec("def twice(n):\\n    return n * 2.5", space)
+        [space["twice"](n) for n in range(4)]
+        space.clear()
+    sizes.append((runtime("loader").Mapping.total_length, len(planner().profiles)))
+print(sizes[-1][0] < 2 * sizes[0][0], sizes[-1][1] < 250)
+""",
+        "--eager",
+    )
+    assert outcome.stdout.split() == ["True", "True"]
+
+
+def test_past_the_limit_on_machine_code_the_report_says_so(watched):
+    outcome = watched('runtime("compilations").MOST_CODE_BYTES = 0\nprint(new_loop()())', "--eager")
+    assert outcome.stdout.split() == [RIGHT]
+    assert any("loop: the limit of 0 MiB of machine code" in line for line in outcome.section("Not compiled"))
+
+
+def test_code_that_does_not_pay_is_taken_out(watched):
+    outcome = watched("""
+def tiny(n):
+    return abs(n)
+
+def is_out(known=planner()):
+    units = [unit for unit in list(known.units.values()) if unit.profiles[0].name == "tiny"]
+    return units and (units[0].is_closed or (sys.version_info < (3, 12) and not known.hooks.has_global_hook))
+
+run_until(lambda: sum(map(tiny, range(20000))), is_out)
+""")
+    assert any(" tiny: compiled" in line for line in outcome.section("Compiled"))
+    assert sys.version_info < (3, 12) or any("did not pay" in line for line in outcome.section("Compiled"))
