@@ -6,7 +6,6 @@ import os
 from time import monotonic
 
 from wager.runtime import policy
-from wager.runtime.ledger import OVERDRAFT
 from wager.runtime.loader import Mapping
 from wager.runtime.profiles import ENTRY, Profile, Unit
 from wager.runtime.snapshots import Bindings, SnapshotTaker
@@ -99,7 +98,7 @@ class Compilations:
         if not job.taker:
             job.taker = SnapshotTaker(self._planner.profile_for, code, place)
             job.taker.look_further()
-        while not job.taker.is_complete and self._can_afford(OVERDRAFT):
+        while not job.taker.is_complete and self._can_afford(self._ledger.overdraft):
             if may_wait and job.taker.needs_log:
                 self._wait_for_logs(job, job.taker.unlogged())
                 return

@@ -19,7 +19,9 @@ FAIR_SAVING, FIRST_GUARDS = 0.25, 200
 ALLOWANCE, LATE_ALLOWANCE, LATE = 0.004, 0.012, 4.0
 """The share of the run that may be spent even if nothing is gained, and what is added after some seconds."""
 LEAST_CREDIT, MOST_CREDIT, EARLY_CREDIT = 0.03, 0.12, 0.12
-"""What may be spent ahead of savings. The last is a share of the run so far."""
+"""What may be spent ahead of savings, and the share of the run so far that the second may come to."""
+FIRST_CREDIT, SHORT_RUN = 0.005, 1.5
+"""There is this much at once. The least credit and the overdraft grow until the program has run this long."""
 LEAST_HOPE, PROMISING, LARGEST_LOAN = 0.6, 2, 1.5
 AMPLE, SHARE_WINDOW = 0.03, 0.03
 
@@ -83,14 +85,18 @@ class Ledger:
     @property
     def funds(self) -> float:
         elapsed = monotonic() - self._started
-        credit = self._hope * LEAST_CREDIT + max(self._hope, LEAST_HOPE) * MOST_CREDIT * self.focus**4
-        credit = min(credit, EARLY_CREDIT * elapsed + 0.004)
+        credit = FIRST_CREDIT + self._hope * LEAST_CREDIT * min(elapsed / SHORT_RUN, 1) ** 2
+        credit += max(self._hope, LEAST_HOPE) * min(MOST_CREDIT, EARLY_CREDIT * elapsed + FIRST_CREDIT) * self.focus**4
         # On 3.11, good code makes a loss until there is enough of it.
         credit += min(max(self._hope - PROMISING, 0) / 16 * elapsed, LARGEST_LOAN)
         if CORES == 1:  # Nothing can be compiled without a much larger loan.
             credit += self._hope * self.focus**4 * elapsed / 2
         allowance = ALLOWANCE * elapsed + LATE_ALLOWANCE * max(elapsed - LATE, 0)
         return self.profit + allowance + credit + self._written_off
+
+    @property
+    def overdraft(self) -> float:
+        return OVERDRAFT * min((monotonic() - self._started) / SHORT_RUN, 1)
 
     @property
     def is_rich(self) -> bool:

@@ -28,8 +28,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
 
-QUIET_START = 0.015
-"""A program that ends sooner than this never starts a worker."""
+QUIET_START = 0.002
 TICK = 0.001
 EAGER_CALLS, EAGER_TURNS = 2, 3
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep

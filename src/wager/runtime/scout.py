@@ -6,7 +6,7 @@ from time import monotonic
 
 from wager.runtime import policy
 from wager.runtime.heat import Heat
-from wager.runtime.ledger import OVERDRAFT, unit_profit
+from wager.runtime.ledger import unit_profit
 from wager.runtime.profiles import Profile, Unit
 from wager.runtime.stubs import SHARED, Stubs
 from wager.snapshot.shared import G
@@ -93,7 +93,7 @@ class Scout:
             self.heat.cool(profile.code_address, 0.6)
 
     def _review_logs(self) -> None:
-        is_rich, is_in_debt = self._ledger.is_rich, self._ledger.funds < -OVERDRAFT
+        is_rich, is_in_debt = self._ledger.is_rich, self._ledger.funds < -self._ledger.overdraft
         for profile in [profile for profile in self._logging if is_in_debt or not profile.is_logging]:
             self._logging.remove(profile)
             pace = profile.end_log()

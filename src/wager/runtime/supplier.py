@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     Recipient = Callable[[Artefact | Refusal], None]
 
 MOST_LOST_WORKERS, MOST_WORKERS = 3, 4
+SHORTEST_RUN = 0.015
+"""A program that ends sooner than this never starts a worker."""
 LONGEST_COMPILATION, LONGEST_IDLE = 30.0, 3.0
 CORES = len(os.sched_getaffinity(0))
 
@@ -43,7 +45,7 @@ class Supplier:
         self._channel: Channel | None = None
         self._waiting: dict[bool, tuple[Order, Recipient]] = {}
         self._sent: dict[bool, float] = {}
-        self._last_answer = 0.0
+        self._last_answer, self._first_start = 0.0, monotonic() + SHORTEST_RUN * (not options.eager)
         self._lost_workers = 0
         self.worker_time = 0.0
         """Spent on first compilations."""
@@ -111,6 +113,8 @@ class Supplier:
 
     def _send(self) -> None:
         for polishes in sorted(self._waiting.keys() - self._sent.keys()):
+            if monotonic() < self._first_start:
+                return
             if not self._channel:
                 self._channel = Channel(self._turns)
                 G.worker[SHARED] = self._channel.descriptor
