@@ -109,3 +109,17 @@ def class_is_changed(turn):
     if turn == 50:
         Point.__new__ = lambda cls, x: "new"
     return Point(turn)
+
+
+class Cell:
+    def __init__(self, value):
+        self.value = value
+
+
+@repeat
+def made_on_one_path_only(turn):
+    unused = None
+    if turn % 2:
+        unused = Cell((turn, 1))
+    print(end="")
+    del unused

@@ -143,3 +143,16 @@ for function in (
     with_block,
 ):
     repeat(function, 30)
+
+
+@repeat
+def a_dict_iterator_keeps_its_last_item(turn):
+    table = {key: Noisy(key) for key in range(4)}
+    for key, value in table.items():
+        del value
+        table[key] = None
+        note(key)
+    table = {key: Noisy(key) for key in range(5)}
+    for pair in table.items():
+        table[pair[0]] = None
+        note(pair)

@@ -31,6 +31,7 @@ _PRIVATE = {
     "table_iterator_size": (24, 8),
     "table_iterator_position": (32, 8),
     "set_iterator_left": (40, 8),
+    "dict_iterator_pair": (40, 8),
     "dict_iterator_left": (48, 8),
     "getter_index": (16, 8),
     "deque_limit": (64, 8),

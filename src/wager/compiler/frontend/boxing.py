@@ -37,6 +37,7 @@ EXACT_IN_DOUBLE = 2**53
 _NEW_INSTANCE = harmless("new_instance", "o>O")
 _NEW = "new"
 """An object that nothing else has seen yet."""
+_NEW_IF_CLASS, _FILL = harmless("new_instance_if_class", "o>O"), harmless("fill_instance", "oiio>v", _NEW)
 
 
 def constant(b: Builder, source: Constant) -> Item:
@@ -165,7 +166,20 @@ def to_object(b: Builder, item: Item) -> Value:
 
 def _allocate(b: Builder, instance: Virtual) -> Value:
     kind, *values = [to_object(b, part) for part in instance.parts]
-    made = b.emit("call", kind, imm=_NEW_INSTANCE, result=SOLID)
+    if kind.root.op.name == "phi":  # One of the paths that met may have had no instance, and brought None.
+        made = b.call(_NEW_IF_CLASS, kind)
+        for field, value in zip(instance.fields, values, strict=True):
+            b.call(_FILL, made, b.const(int(field.is_slot)), b.const(field.place), value)
+    else:
+        made = b.emit("call", kind, imm=_NEW_INSTANCE, result=SOLID)
+        _fill(b, made, instance, values)
+    assert instance.layout
+    b.state.substitute(b.state.latest(instance), Boxed(made))
+    b.state.versions[made] = made, frozenset([instance.layout.version])
+    return made
+
+
+def _fill(b: Builder, made: Value, instance: Virtual, values: list[Value]) -> None:
     base, start = made, L.size.offset
     order = [field.place for field in instance.fields if not field.is_slot]
     if order and INLINE_VALUES:
@@ -181,10 +195,6 @@ def _allocate(b: Builder, instance: Virtual) -> Value:
     for field, value in zip(instance.fields, values, strict=True):
         offset = field.place if field.is_slot else start + L.values_items.offset + 8 * field.place
         b.emit("init", made if field.is_slot else base, value, imm=Place(offset, 8, _NEW))
-    assert instance.layout
-    b.state.substitute(b.state.latest(instance), Boxed(made))
-    b.state.versions[made] = made, frozenset([instance.layout.version])
-    return made
 
 
 def as_class(b: Builder, item: Item, reason: str) -> Value:

@@ -8,7 +8,7 @@ from wager.compiler.frontend.builder import Builder
 from wager.compiler.frontend.control import fork
 from wager.compiler.frontend.routines import harmless
 from wager.compiler.frontend.sequences import item_at, length_of
-from wager.compiler.frontend.values import LIST_TYPE, STR_TYPE, TUPLE_TYPE, Item, Virtual
+from wager.compiler.frontend.values import LIST_TYPE, STR_TYPE, TUPLE_TYPE, Virtual
 from wager.compiler.frontend.variables import keep_globals_apart
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import ANY_NAME, FIXED, KEYS, MAYBE, SOLID, Place
@@ -26,6 +26,7 @@ _TABLE_PARTS = {
 }
 STEPPED_TYPES = (COUNTER_TYPE, _REVERSED_TYPE, *CURSOR_TYPES, *_TABLE_PARTS)
 _NEXT_ENTRY, _NEXT_MEMBER = harmless("next_entry", "o>i", ITERATORS), harmless("next_member", "o>i", ITERATORS)
+_REUSED_PAIR, _RETAIN = harmless("reused_pair", "o>o", ITERATORS), harmless("retain", "o>O", ITERATORS)
 
 
 def step(b: Builder, iterator: Value, kind: str, finish: Callable[[], None]) -> None:
@@ -45,7 +46,7 @@ def step(b: Builder, iterator: Value, kind: str, finish: Callable[[], None]) -> 
     if is_table:
         keep_globals_apart(b, source)
         entry = b.attempt(lambda: b.call(_NEXT_MEMBER if kind == _SET_ITERATOR else _NEXT_ENTRY, iterator), "iterator")
-        fork(b, b.compare("==", entry, 1), spent, lambda: b.stack.append(_entry_item(b, b.emit("assume", entry), kind)))
+        fork(b, b.compare("==", entry, 1), spent, lambda: _push_entry(b, iterator, b.emit("assume", entry), kind))
     sequence_kind, index = CURSOR_TYPES.get(kind, LIST_TYPE), b.load(iterator, L.iterator_index, ITERATORS)
     sequence = b.emit("assume", source, result=SOLID if sequence_kind != STR_TYPE else None)
 
@@ -56,9 +57,19 @@ def step(b: Builder, iterator: Value, kind: str, finish: Callable[[], None]) -> 
     fork(b, b.negate(b.compare("u<", index, length_of(b, sequence, sequence_kind))), spent, advance)
 
 
-def _entry_item(b: Builder, entry: Value, kind: str) -> Item:
+def _push_entry(b: Builder, iterator: Value, entry: Value, kind: str) -> None:
     parts = [b.borrow(entry, offset, ANY_NAME if offset else KEYS) for offset in _TABLE_PARTS[kind]]
-    return Virtual("tuple", tuple(parts)) if len(parts) > 1 else parts[0]
+    if len(parts) == 1:
+        b.stack.append(parts[0])
+        return
+    pair = b.call(_REUSED_PAIR, iterator)
+    b.cases([(b.compare("==", pair, b.graph.null), lambda: b.stack.append(Virtual("tuple", tuple(parts))))], 1)
+    # The iterator's own tuple keeps the key and value alive until the next turn.
+    pair = b.emit("bound", b.emit("assume", pair))
+    for index, part in enumerate(parts):
+        b.dying.append(b.emit("swap", pair, part.value, imm=Place(L.tuple_items.offset + 8 * index, 8, ITERATORS)))
+    is_unpacked = b.frame.bytecode.at[b.instruction.next].op == "unpack_sequence"
+    b.stack.append(Virtual("tuple", tuple(parts)) if is_unpacked else b.typed(b.call(_RETAIN, pair), TUPLE_TYPE))
 
 
 def _add(b: Builder, iterator: Value, field: Field, old: Value, amount: Value) -> None:

@@ -22,7 +22,7 @@ from wager.compiler.native.keys import (
 )
 from wager.compiler.native.language import below, c, inlined, scratch, stub
 from wager.compiler.native.objects import is_inert, let_go, release, retain, small_value
-from wager.cpython.layout import GENERAL_KEYS, L
+from wager.cpython.layout import GENERAL_KEYS, HASHED_TUPLES, L
 from wager.cpython.memory import BYTE, WORD
 
 ENDED = 1
@@ -222,6 +222,19 @@ def next_entry(iterator: int) -> int:
             L.dict_iterator_left[iterator] -= 1
             return entry
     return ENDED
+
+
+@stub
+def reused_pair(iterator: int) -> int:
+    """The tuple that an iterator over a dict's items may fill again, if nothing else holds it."""
+    pair = L.dict_iterator_pair[iterator]
+    if L.refcount[pair] != 1:
+        return 0
+    if HASHED_TUPLES:
+        L.tuple_hash[pair] = -1
+    if not L.gc_next[pair]:
+        c.PyObject_GC_Track(pair)
+    return pair
 
 
 @stub

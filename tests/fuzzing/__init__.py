@@ -1,0 +1,1 @@
+"""A differential fuzzer: generated programs must do the same under wager as under python."""
