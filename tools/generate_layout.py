@@ -86,7 +86,8 @@ BY_VERSION = {
         "_PyInterpreterFrame": """frame_function=f_func frame_code=f_code frame_position=prev_instr
             frame_stack=stacktop frame_state=is_entry""",
         "PyThreadState": """thread_depth_left=recursion_remaining thread_cframe=cframe thread_tracer=c_tracefunc
-            thread_profiler=c_profilefunc thread_async_error=async_exc thread_event=tracing_what""",
+            thread_profiler=c_profilefunc thread_tracer_state=c_traceobj thread_profiler_state=c_profileobj
+            thread_async_error=async_exc thread_event=tracing_what""",
         "_PyCFrame": "cframe_traced=use_tracing cframe_frame=current_frame",
         "PyInterpreterState": """breaker=ceval.eval_breaker interpreter_gil_wanted=ceval.gil_drop_request
             interpreter_async_error=ceval.pending.async_exc interpreter_hook=eval_frame

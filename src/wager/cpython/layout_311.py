@@ -136,6 +136,8 @@ FIELDS = {
     "thread_cframe": (56, 8),
     "thread_tracer": (72, 8),
     "thread_profiler": (64, 8),
+    "thread_tracer_state": (88, 8),
+    "thread_profiler_state": (80, 8),
     "thread_async_error": (144, 8),
     "thread_event": (48, 4),
     "cframe_traced": (0, 1),

@@ -57,7 +57,7 @@ class Lifecycle:
     def _run(self, unused: int) -> None:
         thread = c.PyThreadState_Get()
         L.thread_tracing[thread] = 1
-        self._task = c.gettid()
+        self._task = G.planner_task[SHARED] = c.gettid()
         _unlist(thread)
         self.planner.run()
         L.thread_previous[thread] = L.thread_next[thread] = thread

@@ -162,16 +162,20 @@ def exit_if_raised(b: Builder, succeeded: Value, result: Value | None = None) ->
         fine, failed = b.branch(b.compare("!=", result, b.graph.null) if result else succeeded, 90)
         if failed:
             b.state = failed
+            _guard_raising(b, "guard", b.compare("!=", b.call(SETTLE, b.thread), 0), "tracer")
             unwind(b)
         if not fine:
             raise PathEnded
         b.state = fine
         return b.emit("bound", b.emit("assume", result)) if result else succeeded
-    if result is None:
-        value = b.graph.new_value(OPS["guard"], VOID, [succeeded])
-    else:
-        value = b.graph.new_value(OPS["guard_bound"], OBJECT, [result])
-    b.attach_exit(value, "exception" if caught_by == "unseen" else "raise", capture(b, raising=True))
+    reason = "exception" if caught_by == "unseen" else "raise"
+    return _guard_raising(b, "guard_bound", result, reason) if result else _guard_raising(b, "guard", succeeded, reason)
+
+
+def _guard_raising(b: Builder, op: str, operand: Value, reason: str) -> Value:
+    """A guard whose exit raises the exception that is set."""
+    value = b.graph.new_value(OPS[op], VOID if op == "guard" else OBJECT, [operand])
+    b.attach_exit(value, reason, capture(b, raising=True))
     assert value.bet
     value.bet, value.block = value.bet._replace(may_hoist=False, may_force=False), b.state.block
     value.block.body.append(value)

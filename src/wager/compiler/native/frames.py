@@ -2,6 +2,7 @@
 
 from wager.compiler.native.language import c, inlined, scratch, stub
 from wager.compiler.native.objects import box_int, release, release_slot, retain, to_slot
+from wager.compiler.native.watchers import HANDLED, RAISE, report_exception
 from wager.cpython.layout import CELL_SLOT, EMPTY_SLOT, INTERPRETER_POPS, STACK_POINTER, TAGGED_SLOTS, THREAD_BREAKER, L
 from wager.cpython.memory import BYTE, WORD
 
@@ -244,7 +245,9 @@ def raise_in(thread: int, frame: int) -> int:
         depth_and_flag = read_number(cursor)
         if start <= offset < end:
             add_traceback(thread)
+            report_exception(thread, frame, RAISE, offset)
             trim_stack(frame, depth_and_flag >> 1)
+            report_exception(thread, frame, HANDLED, handler)
             if depth_and_flag & 1:
                 push_offset(frame, offset)
             push_bits(frame, to_slot(take_exception()))

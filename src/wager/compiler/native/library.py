@@ -28,11 +28,12 @@ _MODULES = (
     "generic",
     "calls",
     "blocks",
+    "watchers",
 )
 
 
 _PASSES = ("sroa", "simplify_cfg", "always_inliner", "global_dead_code_eliminate", "simplify_cfg")
-_COLD = ("exits", "sequels", "logger", "sampler")
+_COLD = ("exits", "sequels", "logger", "sampler", "watchers")
 """These are left as drafts until all the stubs are polished."""
 
 

@@ -13,11 +13,13 @@ from wager.compiler.native.frames import (
 )
 from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, release, survive_exhaustion
+from wager.compiler.native.watchers import RAISE, UNWIND, report_exception
 from wager.cpython.layout import EXPORTS_HELPERS, INTERPRETER_POPS, MONITORING, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import FRAME_ROOM, PROFILE, QUESTION, RECORD, SITE, UNIT, YOUNG_SLACK, G
 
 CHUNK_LENGTH = 16384
+CLOCK_MONOTONIC = 1
 STACK_SHARE = 4
 """Compiled calls may use one part in this many of a thread's C stack."""
 
@@ -124,8 +126,15 @@ def consult(code: int, offset: int) -> None:
     G.questions[SHARED] = question
     c.sem_post(G.wake[SHARED])
     thread = c.PyEval_SaveThread()
-    while c_int(c.sem_wait(answered)):
-        continue
+    deadline = scratch(16)
+    while True:
+        c.clock_gettime(CLOCK_MONOTONIC, deadline)
+        WORD[deadline] += 1
+        if not c_int(c.sem_clockwait(answered, CLOCK_MONOTONIC, deadline)):
+            break
+        if c_int(c.tgkill(c.getpid(), G.planner_task[SHARED], 0)):  # It has died, for want of memory.
+            G.eager[SHARED] = 0
+            break
     c.PyEval_RestoreThread(thread)
 
 
@@ -206,7 +215,9 @@ def conclude(thread: int, frame: int, status: int) -> int:
     """Unlink a frame that compiled code has left, and interpret the rest of it. Gives its result."""
     if status == RAISED:
         add_traceback(thread)
+        report_exception(thread, frame, RAISE, offset_of(frame))
         trim_stack(frame, 0)
+        report_exception(thread, frame, UNWIND, offset_of(frame))
     unlink(thread, frame)
     if status == RAISED:
         return 0

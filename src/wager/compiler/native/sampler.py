@@ -3,11 +3,11 @@
 from wager.compiler.native.frames import code_of, current_frame
 from wager.compiler.native.language import c, c_int, scratch, set_bits, stub
 from wager.compiler.native.objects import SHARED, retain
+from wager.compiler.native.running import CLOCK_MONOTONIC
 from wager.cpython.layout import MONITORING, OWNED_BY_INTERPRETER, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import MOST_SAMPLED, SAMPLE_DEPTH, UNIT, G
 
-CLOCK_MONOTONIC = 1
 PEEK_WITHOUT_WAITING = 0x42
 IMPATIENT = -12
 """Ticks count down. Passing this ends the sleep even if compiled code must be stopped for it."""
