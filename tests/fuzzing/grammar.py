@@ -56,7 +56,8 @@ SIMPLE = [
     "<var> = <n>", "<var> += <n>", "<var> = <n>", "note(<n>)", "<var> -= <n>", "a, b = <n>, a", "b = c = <n>",
     "xs[<int>] = <n>", "xs[<int>] += <n>", "len(xs) < 8 and xs.append(<n>)", "o.v = <n>", "p.v += <n>", "G = <n>",
     "u = <any>", "u = <any>", "o.held = <any>", "o, p = p, o", "o = Box(<n>)", "p = Slot(<n>)", "t = <text>",
-    "xs = <list>", "xs[<int>:<int>] = [<n>]", "d[<key>] = <n>", "d[<key>] = d.get(<key>, 0) + <n>", "d.pop(<key>, 0)",
+    "xs = <list>", "xs[<int>:<int>] = [<n>][len(xs) // 8:]",
+    "d[<key>] = <n>", "d[<key>] = d.get(<key>, 0) + <n>", "d.pop(<key>, 0)",
     "s.add(<int>)", "s.discard(<int>)", "j = <int>", "it = iter(<items>)", "peek(0)", "note(<any>)", "a, *xs = <items>",
     "if <test>: <jump>", "if <test>: <jump>", "if <test>: del u", "c = <n>; note(c is c)",
 ]  # fmt: skip

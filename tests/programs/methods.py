@@ -128,3 +128,27 @@ def hierarchy_changes(turn):
     if turn == 60:
         del Base.chain
     return isinstance(item, Left), item.size, item.chain(turn)
+
+
+class Left:
+    def name(self):
+        return "left"
+
+
+class Right:
+    def name(self):
+        return "right"
+
+
+def names(subject, count):
+    found = []
+    for i in range(count):
+        if i % 2:
+            found.append(subject.name())
+    return found
+
+
+@repeat
+def a_check_that_stays_in_its_loop(turn):
+    """Once the check of the type cannot be hoisted, nothing that depends on it may be."""
+    return names(Left(), 4), names(Right(), 4), [names(odd, 1) for odd in (turn, None, "", 0.5, [], (), {}, len)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import builtins
 import os
 import sys
@@ -13,7 +14,7 @@ _private_modules: list[object] = []
 
 
 def start() -> None:
-    if _private_modules or obstacle():
+    if _private_modules or obstacle() or _is_subinterpreter():
         return
     first_process, *arguments = os.environ.get("WAGER_OPTIONS", "").split(" ")
     options = parse_options(list(filter(is_ours, arguments)))
@@ -34,6 +35,15 @@ def start() -> None:
         Lifecycle(options).begin()
     elif is_first:
         print(f"wager: not accelerating: {reason}", file=sys.stderr)
+
+
+def _is_subinterpreter() -> bool:
+    """Only the main interpreter may set this, and at start-up it is unset anyway."""
+    try:
+        _signal.set_wakeup_fd(-1)
+    except ValueError:
+        return True
+    return False
 
 
 def _keep_apart(imported: set[str]) -> None:

@@ -78,6 +78,7 @@ class Stubs:
         G.spare_instances[SHARED] = allocate(SPARES.length * SPARE_CLASSES)
         G.reserve[SHARED] = c.malloc(_RESERVE)
         G.young_limit[SHARED] = YOUNG_SLACK * L.young_threshold[YOUNG]
+        function_at(self.symbols["find_hook_place"])()
         self._keep_spare_blocks()
         G.real_generator_next[SHARED] = L.type_next[id(Generator)]
         L.type_next[id(Generator)] = self.symbols["generator_next"]

@@ -5,7 +5,7 @@ from wager.cpython.memory import Structure
 G = Structure(
     """running eager extra_index calls_index attention main_thread planner_task wake questions worker
     approved_version young young_limit stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience
-    disable real_settrace real_set_local_events real_generator_next dict_version second vacancy reserve
+    hook_place disable real_settrace real_set_local_events real_generator_next dict_version second vacancy reserve
     spare_floats spare_float_count spare_ints spare_int_count spare_wide_ints spare_wide_int_count
     plain_dealloc array_type spare_containers spare_objects spare_instances templates spare_blocks
     block_owner compiled_nanoseconds saved_nanoseconds crossings logged_events failures"""

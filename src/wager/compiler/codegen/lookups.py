@@ -71,6 +71,8 @@ def _settle(f: Function, thread: str) -> str:
             "eq", f.emit(f"or i64 {field(f, thread, L.thread_tracer)}, {field(f, thread, L.thread_profiler)}"), 0
         )
     f.only_if(is_alone, slow, LIKELY)
+    hook = f.load(field(f, shared, G.hook_place), 0)
+    f.only_if(f.compare("eq", hook, 0 if MONITORING else f.module.symbol("frame_hook")), slow, LIKELY)
     f.store(shared, G.running.offset, f.module.symbol(DATA))
     return _or_else(f, "1", slow, "settle", thread, f.module.symbol(DATA))
 

@@ -56,9 +56,24 @@ def has_stack(thread: int) -> int:
     return inside
 
 
+@stub
+def find_hook_place() -> None:
+    """Where the interpreter keeps its frame hook differs between patch releases."""
+    usual = c._PyInterpreterState_GetEvalFrameFunc(c.interpreter)
+    c._PyInterpreterState_SetEvalFrameFunc(c.interpreter, SHARED)
+    place = c.interpreter
+    while WORD[place] != SHARED:
+        place += 8
+    c._PyInterpreterState_SetEvalFrameFunc(c.interpreter, usual)
+    G.hook_place[SHARED] = place
+
+
 @inlined
 def is_unwatched(thread: int) -> int:
-    """No tracer, profiler or monitoring tool other than wager's own is at work."""
+    """No tracer, profiler, monitoring tool or frame hook other than wager's own is at work."""
+    hook = WORD[G.hook_place[SHARED]]
+    if hook and (MONITORING or hook != c.frame_hook):
+        return 0
     if MONITORING:
         return L.breaker[thread] >> 8 == G.approved_version[SHARED]
     return not L.thread_profiler[thread] and L.thread_tracer[thread] in (0, c.trace_function)
