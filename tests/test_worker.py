@@ -168,3 +168,22 @@ run_until(lambda: sum(map(tiny, range(20000))), is_out)
 """)
     assert any(" tiny: compiled" in line for line in outcome.section("Compiled"))
     assert sys.version_info < (3, 12) or any("did not pay" in line for line in outcome.section("Compiled"))
+
+
+def test_a_program_that_clears_its_exit_handlers_still_ends(write, mark):
+    source = """
+import atexit
+
+class Last:
+    def __del__(self, clock=time.monotonic):
+        deadline = clock() + 0.3
+        while clock() < deadline:
+            pass
+
+last = Last()
+print(run_until_compiled(new_loop()))
+atexit._clear()
+"""
+    outcome = run(*WAGER, write(PRELUDE + source), env={"TEST_MARK": mark})
+    assert (outcome.code, outcome.stdout.split()) == (0, [RIGHT])
+    assert_no_worker_is_left(mark)

@@ -13,11 +13,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 FAULTS = {
-    "gvn": ("if not any(clobbers(writes, region) for region in entry[1])}", 'if "*" not in writes}'),
+    "gvn": ("for region in entry[1])}", 'for region in entry[1] if region != "named:v")}'),
     "hoist": ("for region in value.reads)", 'for region in value.reads if region != "items")'),
     "ranges": ("and known.of(args[0])[0] >= 0 and", "and"),
     "truncate": ("(user.args[1].constant or -1) >= 0", "True"),
-    "refcounts": ("if EVERYTHING in writes or any(clobbers(writes, region) for region in regions):", "if False:"),
+    "refcounts": ("if EVERYTHING in writes or any(", 'if EVERYTHING in writes or value.op.name != "put" and any('),
 }
 
 

@@ -45,7 +45,7 @@ def describe(error):
     while entry:
         frame = entry.tb_frame
         if frame.f_code.co_filename == "program":
-            places.append((frame.f_code.co_name, entry.tb_lineno, frame.f_lineno))
+            places.append((frame.f_code.co_name, entry.tb_lineno, frame.f_lineno, numbers_in(frame)))
         entry = entry.tb_next
     return type(error).__name__, str(error), places, repr(error.__context__)
 

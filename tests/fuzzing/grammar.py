@@ -6,7 +6,7 @@ In a template, `<name>` stands for another choice. Variables mostly keep one sor
 import re
 
 TAPE_LENGTH = 600
-EDGES = """2**30 2**30-1 -2**30 2**31 2**53 2**53+1 2**62 2**63-1 2**63 -2**63 2**64 2**64-1 -1 0 255 257 True
+EDGES = """2**29 -2**28 99999999 2**30 2**30-1 -2**30 2**31 2**53 2**53+1 2**62 2**63-1 2**63 -2**63 2**64 2**64-1 -1 0 255 257 True
     0.5 -0.0 1e308 -2.5 NAN INF 2.0**53 2.0**63""".split()
 
 LEAVES = {
@@ -55,13 +55,24 @@ BRANCHES = {
 SIMPLE = [
     "<var> = <n>", "<var> += <n>", "<var> = <n>", "note(<n>)", "<var> -= <n>", "a, b = <n>, a", "b = c = <n>",
     "xs[<int>] = <n>", "xs[<int>] += <n>", "len(xs) < 8 and xs.append(<n>)", "o.v = <n>", "p.v += <n>", "G = <n>",
-    "u = <any>", "u = <any>", "o.held = <any>", "o, p = p, o", "o = Box(<n>)", "p = Slot(<n>)", "t = <text>",
+    "u = <any>", "u = <any>", "o.held = <any>", "o, p = p, o", "p = o",
+    "o = Box(<n>)", "p = Slot(<n>)", "t = <text>",
     "xs = <list>", "xs[<int>:<int>] = [<n>][len(xs) // 8:]",
     "d[<key>] = <n>", "d[<key>] = d.get(<key>, 0) + <n>", "d.pop(<key>, 0)",
     "s.add(<int>)", "s.discard(<int>)", "j = <int>", "it = iter(<items>)", "peek(0)", "note(<any>)", "a, *xs = <items>",
     "if <test>: <jump>", "if <test>: <jump>", "if <test>: del u", "c = <n>; note(c is c)",
 ]  # fmt: skip
+# A loop of these runs no foreign code, so the passes are free to move its loads and guards.
+QUIET = [
+    "<var> += <place>", "<place> = <plain>", "<place> += <plain>", "<var> = <plain> <sign> <plain>",
+    "c ^= (<var> * <factor> + <plain>) & <mask>", "xs[3] = (<var> << <small> ^ <plain>) & <mask>",
+    "c = <place>; <place> = i; c += <place>", "c = o.v; p.v = i; c += o.v", "us[0], us[1] = us[1], us[0]",
+    "u = us[i & 1]; us[j] = o", "us[i & 1] = us[0], i",
+    "if <plain> < <plain>: <place> = i", "c = (<plain> - i) // <small> + (j - i) % <small>",
+]  # fmt: skip
 COMPOUND = [
+    "for i in range(4):<quiet>", "for i in range(4):<quiet>", "for i in range(k, -2, -1):<quiet>",
+    "for i in xs:<quiet>",
     "for i in <items>:<loop>", "if <test>:<block>", "if <test>:<block>else:<block>", "for i in range(4):<loop>",
     "for j in range(i % 4, len(xs)):<loop>", "for i, c in enumerate(<items>):<loop>",
     "for b, c in zip(<items>, xs):<loop>",
@@ -110,7 +121,8 @@ bump = make_bump(0)
 """
 LOCALS = {
     "c": "2", "i": "0", "j": "1", "k": "3", "u": "None", "t": '"ab3"', "xs": "[a, 2, b, 4]", "d": "{1: a, 2: 3}",
-    "s": "{1}", "o": "Box(b)", "p": "Slot(2)", "it": "iter((1, 2))", "fuel": "4",
+    "s": "{1}", "o": "Box(b)", "p": "<other>", "it": "iter((1, 2))", "fuel": "4",
+    "us": "[Noisy(0), Noisy(1)]",
 }  # fmt: skip
 
 
@@ -137,6 +149,12 @@ class Writer:
             "var": "abc",
             "small": "1 2 3 k 7 8 -3 31 40".split(),
             "edge": [f"({edge})" for edge in EDGES],
+            "place": "xs[1] xs[1] xs[j] xs[i] o.v p.v G d[1]".split(),
+            "plain": "a b c i <place> <small>".split(),
+            "factor": "3 1000003 2**40 2**44 2**40".split(),
+            "sign": "+ - & | ^ // %".split(),
+            "other": ["Slot(2)", "Box(2)", "o"],
+            "mask": "255 -8 2**62 -2**32 (2**64-1) k".split(),
             "callee": self.callees,
             "producer": self.producers,
             "jump": self.jumps,
@@ -155,6 +173,8 @@ class Writer:
         return lines
 
     def body(self, kind, nesting, extras):
+        if kind == "quiet":
+            return [self.fill(self.pick(QUIET), 0) for _ in range(2 + self.number(3))]
         if kind == "cases":
             patterns = ["Box(c)", "int(c) | float(c)", "[c, u]", '{"a": u}', "None"]
             chosen = dict.fromkeys(self.pick(patterns) for _ in range(2))
@@ -177,7 +197,8 @@ class Writer:
         else:
             body += [self.fill("return <n>" if name != "main" else "return a, b, <any>", 1)]
         used = set(re.findall(r"\w+", "\n".join(body)))
-        setup = [f"{variable} = {value}" for variable, value in LOCALS.items() if variable in used]
+        used |= {"o"} if "p" in used else set()
+        setup = [f"{variable} = {self.fill(value, 0)}" for variable, value in LOCALS.items() if variable in used]
         ending = [f"note(({', '.join(sorted(used & {'c', 'xs', 'd', 's', 'o', 'p', 't'}) or ['a'])}))"] * (
             name == "main"
         )

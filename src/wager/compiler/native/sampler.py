@@ -27,7 +27,7 @@ def ask_for_gil() -> None:
     """What a thread that wants the GIL does anyway, but only after a switch interval."""
     if THREAD_BREAKER:
         set_bits(G.main_thread[SHARED] + L.breaker.offset, DROP_REQUEST)
-    else:
+    elif not c_int(c._Py_IsFinalizing()):  # This thread would end first, and the program wait for it for ever.
         L.interpreter_gil_wanted[c.interpreter] = 1
         L.breaker[c.interpreter] = 1
 
