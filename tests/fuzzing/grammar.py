@@ -6,7 +6,8 @@ In a template, `<name>` stands for another choice. Variables mostly keep one sor
 import re
 
 TAPE_LENGTH = 600
-EDGES = """2**29 -2**28 99999999 2**30 2**30-1 -2**30 2**31 2**53 2**53+1 2**62 2**63-1 2**63 -2**63 2**64 2**64-1 -1 0 255 257 True
+EDGES = """2**29 -2**28 99999999 2**30 2**30-1 -2**30 2**31 2**53 2**53+1
+    2**62 2**63-1 2**63 -2**63 2**64 2**64-1 -1 0 255 257 True
     0.5 -0.0 1e308 -2.5 NAN INF 2.0**53 2.0**63""".split()
 
 LEAVES = {

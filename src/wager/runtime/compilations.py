@@ -103,7 +103,8 @@ class Compilations:
                 self._wait_for_logs(job, job.taker.unlogged())
                 return
             job.taker.look_further()
-        self._send(job, job.taker)
+        if job.taker.is_complete or not self._ledger.is_young:
+            self._send(job, job.taker)
 
     def _wait_for_logs(self, job: _Job, unlogged: list[Profile]) -> None:
         for profile in dict.fromkeys(unlogged):
@@ -129,7 +130,8 @@ class Compilations:
             self._planner.give_up(f"{profile.name} in {profile.filename}: {answer.reason}", answer.notes)
         if self._options.dump_ir:
             os.write(2, answer.notes.encode(errors="replace"))
-        self._ledger.note_outcome(answer)
+        if job.bindings.is_complete:
+            self._ledger.note_outcome(answer)
         if isinstance(answer, Refusal):
             profile.refuse(job.place, answer.reason)
             self._planner.install(profile, job.place, None)

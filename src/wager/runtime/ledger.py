@@ -20,8 +20,8 @@ ALLOWANCE, LATE_ALLOWANCE, LATE = 0.004, 0.012, 4.0
 """The share of the run that may be spent even if nothing is gained, and what is added after some seconds."""
 LEAST_CREDIT, MOST_CREDIT, EARLY_CREDIT = 0.03, 0.12, 0.12
 """What may be spent ahead of savings, and the share of the run so far that the second may come to."""
-FIRST_CREDIT, SHORT_RUN = 0.005, 1.5
-"""There is this much at once. The least credit and the overdraft grow until the program has run this long."""
+FIRST_CREDIT, SHORT_RUN = 0.005, 0.4
+"""There is this much at once. The least credit and the overdraft come once the program has run this long."""
 LEAST_HOPE, PROMISING, LARGEST_LOAN = 0.6, 2, 1.5
 AMPLE, SHARE_WINDOW = 0.03, 0.03
 
@@ -85,7 +85,7 @@ class Ledger:
     @property
     def funds(self) -> float:
         elapsed = monotonic() - self._started
-        credit = FIRST_CREDIT + self._hope * LEAST_CREDIT * min(elapsed / SHORT_RUN, 1) ** 2
+        credit = FIRST_CREDIT + self._hope * LEAST_CREDIT * (not self.is_young)
         credit += max(self._hope, LEAST_HOPE) * min(MOST_CREDIT, EARLY_CREDIT * elapsed + FIRST_CREDIT) * self.focus**4
         # On 3.11, good code makes a loss until there is enough of it.
         credit += min(max(self._hope - PROMISING, 0) / 16 * elapsed, LARGEST_LOAN)
@@ -95,8 +95,12 @@ class Ledger:
         return self.profit + allowance + credit + self._written_off
 
     @property
+    def is_young(self) -> bool:
+        return monotonic() - self._started < SHORT_RUN
+
+    @property
     def overdraft(self) -> float:
-        return OVERDRAFT * min((monotonic() - self._started) / SHORT_RUN, 1)
+        return OVERDRAFT * (not self.is_young)
 
     @property
     def is_rich(self) -> bool:

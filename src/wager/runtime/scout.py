@@ -130,7 +130,7 @@ class Scout:
                 self._log_failures(profile, unit)
             if policy.is_failing_dearly(unit) and policy.is_open(profile, place) and self._ledger.funds > 0:
                 self._planner.compilations.request(profile, place)
-            if unit.is_skimped and self._ledger.is_rich and policy.is_open(profile, place):
+            if unit.is_skimped and self._ledger.funds > PLENTY and policy.is_open(profile, place):
                 unit.is_skimped = False
                 self._planner.compilations.request(profile, place)
             if unit_profit(unit) < 2 * BEARABLE_LOSS and not self._planner.compilations.concerns(profile):
