@@ -84,6 +84,8 @@ class Planner:
         if not self.options.eager:
             self._sleep(QUIET_START)
         while not self.stopping and self.trouble is None:
+            while sys.is_finalizing():  # As in `doze`, if that began while this thread waited for the GIL.
+                blocking.pause()
             self._guarded_tick()
             if not self.stubs:
                 self._sleep(10 * TICK)

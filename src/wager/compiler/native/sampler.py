@@ -4,7 +4,7 @@ from wager.compiler.native.frames import code_of, current_frame
 from wager.compiler.native.language import c, c_int, scratch, set_bits, stub
 from wager.compiler.native.objects import SHARED, retain
 from wager.compiler.native.running import CLOCK_MONOTONIC
-from wager.cpython.layout import MONITORING, OWNED_BY_INTERPRETER, THREAD_BREAKER, L
+from wager.cpython.layout import EXPORTS_HELPERS, MONITORING, OWNED_BY_INTERPRETER, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import MOST_SAMPLED, SAMPLE_DEPTH, UNIT, G
 
@@ -19,6 +19,8 @@ DROP_REQUEST = 1
 def doze(period: int, ticks: int) -> None:
     """Sleep, without the GIL, until there is news or a sample is due. Compiled code is never stopped for a sample."""
     sleep_until_wanted(period, ticks)
+    while c_int(c.Py_IsFinalizing() if EXPORTS_HELPERS else c._Py_IsFinalizing()):
+        c.pause()  # The program has cleared the exit handler that would have ended this thread.
     ask_for_gil()
 
 
@@ -27,7 +29,7 @@ def ask_for_gil() -> None:
     """What a thread that wants the GIL does anyway, but only after a switch interval."""
     if THREAD_BREAKER:
         set_bits(G.main_thread[SHARED] + L.breaker.offset, DROP_REQUEST)
-    elif not c_int(c._Py_IsFinalizing()):  # This thread would end first, and the program wait for it for ever.
+    else:
         L.interpreter_gil_wanted[c.interpreter] = 1
         L.breaker[c.interpreter] = 1
 
