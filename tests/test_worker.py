@@ -43,7 +43,7 @@ def assert_no_worker_is_left(mark):
     "harm",
     [
         "os.kill(worker, signal.SIGKILL)",
-        "os.kill(worker, signal.SIGSTOP); runtime('supplier').LONGEST_COMPILATION = 3",
+        "run_until_compiled(new_loop()); os.kill(worker, signal.SIGSTOP); runtime('supplier').LONGEST_COMPILATION = 3",
         "resource.prlimit(worker, resource.RLIMIT_DATA, (1 << 20, 1 << 20))",
     ],
     ids=["killed", "hung", "out of memory"],
@@ -59,9 +59,10 @@ for step in range(1, 200, 7):
     run_until(loop, lambda: getattr(known.profiles.get(id(loop.__code__)), "history", None))
     if known.profiles[id(loop.__code__)].units:
         break
-print(run_until_compiled(loop), worker in workers())
+run_until(loop, lambda: worker not in workers())
+print(run_until_compiled(loop))
 """)
-    assert outcome.stdout.split() == [RIGHT, "False"]
+    assert outcome.stdout.split() == [RIGHT]
     assert_no_worker_is_left(mark)
 
 
