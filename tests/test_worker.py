@@ -43,7 +43,7 @@ def assert_no_worker_is_left(mark):
     "harm",
     [
         "os.kill(worker, signal.SIGKILL)",
-        "run_until_compiled(new_loop()); os.kill(worker, signal.SIGSTOP); runtime('supplier').LONGEST_COMPILATION = 3",
+        "run_until_compiled(new_loop()); os.kill(worker, signal.SIGSTOP); runtime('supplier').LONGEST_COMPILATION = 2",
         "resource.prlimit(worker, resource.RLIMIT_DATA, (1 << 20, 1 << 20))",
     ],
     ids=["killed", "hung", "out of memory"],

@@ -24,6 +24,8 @@ MOST_LOST_WORKERS, MOST_WORKERS = 3, 4
 SHORTEST_RUN = 0.015
 """A program that ends sooner than this never starts a worker."""
 LONGEST_COMPILATION, LONGEST_IDLE = 30.0, 3.0
+POLISHING_PATIENCE = 4
+"""Polishing may take this many times as long, since it yields to all other work."""
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -106,8 +108,9 @@ class Supplier:
             self._waiting.pop(polishes)[1](decode(body))
         if self._is_eager or not self._channel:
             return
-        if monotonic() - self._sent.get(False, monotonic()) > LONGEST_COMPILATION:
-            raise WorkerLost
+        for polishes, sent in self._sent.items():
+            if monotonic() - sent > LONGEST_COMPILATION * (POLISHING_PATIENCE if polishes else 1):
+                raise WorkerLost
         if not self._waiting and monotonic() - self._last_answer > LONGEST_IDLE:
             self.disconnect()
 
