@@ -43,14 +43,15 @@ def assert_no_worker_is_left(mark):
     "harm",
     [
         "os.kill(worker, signal.SIGKILL)",
-        "run_until_compiled(new_loop()); os.kill(worker, signal.SIGSTOP); runtime('supplier').LONGEST_COMPILATION = 2",
+        "run_until_compiled(first); os.kill(worker, signal.SIGSTOP); runtime('supplier').LONGEST_COMPILATION = 2",
         "resource.prlimit(worker, resource.RLIMIT_DATA, (1 << 20, 1 << 20))",
     ],
     ids=["killed", "hung", "out of memory"],
 )
 def test_a_lost_worker_is_replaced(watched, mark, harm):
     outcome = watched(f"""
-run_until(new_loop(), workers)
+first = new_loop()  # Kept, so that no later code object has its address.
+run_until(first, workers)
 worker = workers()[0]
 {harm}
 known, loops = planner(), []
