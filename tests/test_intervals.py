@@ -1,34 +1,12 @@
 """Interval arithmetic, against the numbers themselves."""
 
-import operator
 import random
 
 import pytest
+from meanings import ARITHMETIC, RELATIONS
 
 from wager.compiler.ir.intervals import decide, of_arithmetic, refine
 from wager.compiler.ir.types import INT_MAX, INT_MIN
-
-ARITHMETIC = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "shl": operator.lshift,
-    "sar": operator.rshift,
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.xor,
-    "floor_div": operator.floordiv,
-    "floor_mod": operator.mod,
-}
-RELATIONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "u<": lambda a, b: a % 2**64 < b % 2**64,
-}
 
 
 def samples():

@@ -5,6 +5,7 @@ from itertools import combinations_with_replacement, product
 
 import pytest
 import z3
+from meanings import ARITHMETIC, RELATIONS
 
 from wager.compiler.ir import intervals, rules
 from wager.compiler.ir.graph import Graph
@@ -14,25 +15,8 @@ from wager.compiler.ir.types import BOOL, INT, INT_MAX, INT_MIN
 WIDTH = 130
 """Wide enough for the exact product of two words."""
 CONSTANTS = [INT_MIN, INT_MIN + 1, -8, -1, 0, 1, 2, 3, 7, 8, 24, 63, 2**31, 2**62, INT_MAX]
-SIGNED = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-MEANINGS = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "shl": operator.lshift,
-    "sar": operator.rshift,
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.xor,
+MEANINGS = ARITHMETIC | {
     "floor_div": lambda a, b: z3.If(z3.And(z3.SRem(a, b) != 0, (a < 0) != (b < 0)), a / b - 1, a / b),
-    "floor_mod": operator.mod,
 }
 
 
@@ -59,7 +43,7 @@ def meaning(value, premises, failures):
         return z3.Bool(value.imm) if value.type is BOOL else z3.BitVec(value.imm, 64)
     args = [meaning(arg, premises, failures) for arg in value.args]
     if name == "cmp":
-        return z3.ULT(*args) if value.imm == "u<" else SIGNED[value.imm](*args)
+        return z3.ULT(*args) if value.imm == "u<" else RELATIONS[value.imm](*args)
     if name in ("select", "widen"):
         return z3.If(args[0], *(args[1:] or (z3.BitVecVal(1, 64), z3.BitVecVal(0, 64))))
     if value.type is BOOL:
@@ -167,19 +151,15 @@ def inside(number, interval):
     return z3.And(low <= number, number <= high)
 
 
-def holds(relation, x, y):
-    return x % 2**64 < y % 2**64 if relation == "u<" else SIGNED[relation](x, y)
-
-
 @pytest.mark.parametrize("relation", rules.COMPARE)
 def test_comparisons_of_any_intervals(relation):
     for_all_intervals(
         lambda left, right: intervals.refine(relation, left, right),
-        lambda both, x, y: z3.Implies(holds(relation, x, y), z3.And(inside(x, both[0]), inside(y, both[1]))),
+        lambda both, x, y: z3.Implies(RELATIONS[relation](x, y), z3.And(inside(x, both[0]), inside(y, both[1]))),
     )
     for_all_intervals(
         lambda left, right: intervals.decide(relation, left, right),
-        lambda answer, x, y: z3.BoolVal(True) if answer is None else holds(relation, x, y) == answer,
+        lambda answer, x, y: z3.BoolVal(True) if answer is None else RELATIONS[relation](x, y) == answer,
     )
 
 

@@ -221,6 +221,10 @@ class Builder:
     def code_object(self, frame: Frame) -> Value:
         return self.symbol(frame.bytecode.code.symbol, SOLID)
 
+    def position_in(self, bytecode: Bytecode, offset: int) -> Value:
+        """The address of a code unit, as a frame shows it."""
+        return self.emit("add", self.symbol(bytecode.code.symbol), self.const(L.code_units.offset + 2 * offset))
+
     def name(self, index: int) -> Constant:
         return self.frame.bytecode.code.names[index]
 

@@ -36,8 +36,7 @@ def show_position(b: Builder, frame: Frame) -> None:
     position = frame.instruction.position
     if b.state.positions.get(frame.depth) != position:
         b.state.positions[frame.depth] = position
-        address = b.emit("add", b.symbol(frame.bytecode.code.symbol), b.const(L.code_units.offset + 2 * position))
-        b.store(frame.address, L.frame_position, address, "position")
+        b.store(frame.address, L.frame_position, b.position_in(frame.bytecode, position), "position")
 
 
 def make_frames_true(b: Builder) -> None:

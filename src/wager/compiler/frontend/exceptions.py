@@ -80,7 +80,7 @@ def reraise(b: Builder, offset_depth: int) -> None:
     b.stack.pop()
     b.call(_RESTORE, exception)
     if offset_depth:
-        units = b.emit("add", b.symbol(b.frame.bytecode.code.symbol), b.const(L.code_units.offset))
+        units = b.position_in(b.frame.bytecode, 0)
         b.store(b.frame.address, L.frame_position, b.emit("element", units, raised_at.raw, imm=2), "position")
         del b.state.positions[b.frame.depth]
     unwind(b, raised_at)

@@ -132,7 +132,7 @@ def resume(b: Builder, sent: Item | None, on_end: Callable[[Item], None]) -> Non
     )
     tests = {}
     for offset, (wanted, at, _) in entrances.items():
-        unit = b.emit("add", b.symbol(bytecode.code.symbol), b.const(L.code_units.offset + 2 * at))
+        unit = b.position_in(bytecode, at)
         tests[offset] = b.emit("and", b.compare("==", state, wanted), b.compare("==", position, unit))
         if wanted == CREATED and sent:
             tests[offset] = b.emit("and", tests[offset], b.compare("==", to_object(b, sent), b.none.value))
@@ -194,10 +194,8 @@ def yield_to_caller(b: Builder, delegates: bool) -> bool:
         return False
     save_frame(b)
     generator = to_object(b, b.stack[frame.base - 1])
-    at = L.code_units.offset + 2 * (b.instruction.position + RESUMES_AT_POSITION)
-    b.store(
-        frame.address, L.frame_position, b.emit("add", b.symbol(frame.bytecode.code.symbol), b.const(at)), "position"
-    )
+    at = b.instruction.position + RESUMES_AT_POSITION
+    b.store(frame.address, L.frame_position, b.position_in(frame.bytecode, at), "position")
     b.store(generator, L.generator_state, b.const(DELEGATING if delegates else SUSPENDED), _STATES + ":state")
     b.store(b.thread, L.thread_handling, b.load(generator, L.generator_outer, _STATES + ":outer"), _STATES + ":thread")
     b.store(generator, L.generator_outer, b.const(0), _STATES + ":outer")
