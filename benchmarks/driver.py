@@ -8,7 +8,7 @@ import sys
 import zlib
 from time import perf_counter
 
-from workloads import SUITES, Workload
+from workloads import FOR_NUMBA, SUITES, Workload
 
 LOADERS = {name: load for suite in SUITES.values() for name, load in suite.items()}
 REPEAT_SECONDS = 0.1  # quick workloads are timed in batches of about this long
@@ -39,7 +39,7 @@ def time_warm(workload: Workload, warm_up: float, repeats: int) -> tuple[float, 
 
 
 def compile_with_numba(name: str) -> None:
-    kernel = importlib.import_module(f"kernels.{name}")
+    kernel = importlib.import_module(f"kernels.{name if name in SUITES['kernels'] else 'element_loops'}")
     setattr(kernel, name, importlib.import_module("numba").njit(getattr(kernel, name)))
 
 
@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("--numba", action="store_true", help="compile a kernel with Numba's njit")
     parser.add_argument("--packages", metavar="FOLDER", help="another interpreter's site-packages, with pyperformance")
     options = parser.parse_args()
-    if options.numba and options.workload not in SUITES["kernels"]:
+    if options.numba and not any(options.workload in SUITES[suite] for suite in FOR_NUMBA):
         parser.error("--numba is for the kernels only")
     if options.repeats < 1 or (options.calls is not None and options.calls < 1):
         parser.error("--repeats and --calls must be at least 1")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from . import process
 from .runners import Runner
 from .suites import FOLDER, Benchmark
+from .workloads import FOR_NUMBA
 
 WARM, WHOLE = "warm", "whole"
 BASELINE_WARM_UP = 0.3  # the interpreter specialises within milliseconds
@@ -37,7 +38,7 @@ class Result:
 
 def measure(benchmark: Benchmark, runners: list[Runner], settings: Settings) -> Iterator[Result]:
     """`runners` starts with the baseline."""
-    runners = [runner for runner in runners if benchmark.suite == "kernels" or not runner.kernels_only]
+    runners = [runner for runner in runners if benchmark.suite in FOR_NUMBA or not runner.kernels_only]
     if benchmark.program:
         if WHOLE in settings.modes:
             yield from compare(benchmark, WHOLE, runners, [str(settings.scale)], settings)

@@ -6,7 +6,7 @@ from pathlib import Path
 from . import workloads
 
 FOLDER = Path(__file__).parent
-PROGRAM_SUITES = ("numbers", "objects", "containers", "libraries")
+PROGRAM_SUITES = ("numbers", "objects", "containers", "wide", "arrays", "libraries")
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,11 @@ import sys
 import time
 from array import array
 from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
+
+FOR_NUMBA = ("kernels", "element_loops")
 
 
 class Workload(NamedTuple):
@@ -360,6 +363,15 @@ def fibonacci() -> Workload:
     return Workload(lambda: kernel.fibonacci(kernel.N))
 
 
+def loops(module: str, names: str) -> dict[str, Callable[[], Workload]]:
+    def load(name: str) -> Workload:
+        kernels = importlib.import_module(f"kernels.{module}")
+        arguments = kernels.arguments(name)
+        return Workload(lambda: getattr(kernels, name)(*arguments), bytes if module == "element_loops" else repr)
+
+    return {name: partial(load, name) for name in names.split()}
+
+
 SUITES: dict[str, dict[str, Callable[[], Workload]]] = {
     "core": {
         "barnes_hut": barnes_hut,
@@ -394,4 +406,6 @@ SUITES: dict[str, dict[str, Callable[[], Workload]]] = {
         "sqlglot_v2": sqlglot_v2,
     },
     "kernels": {"mandelbrot": mandelbrot, "fibonacci": fibonacci},
+    "element_loops": loops("element_loops", "stencil histogram edit_table matrix_product prefix_sum"),
+    "word_loops": loops("word_loops", "fnv1a splitmix xoshiro pcg"),
 }

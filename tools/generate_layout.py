@@ -34,6 +34,11 @@ COMMON = {
     "PyTupleObject": "tuple_items=ob_item[0]",
     "PyBytesObject": "bytes_items=ob_sval[0]",
     "PyByteArrayObject": "bytearray_items=ob_start",
+    "PyComplexObject": "complex_real=cval.real complex_imaginary=cval.imag",
+    "PyMemoryViewObject": """view_owner=mbuf view_flags=flags view_data=view.buf view_item_size=view.itemsize
+        view_read_only=view.readonly view_rank=view.ndim view_format=view.format view_sizes=view.shape
+        view_strides=view.strides view_pointers=view.suboffsets""",
+    "_PyManagedBufferObject": "view_owner_flags=flags",
     "PyCellObject": "cell_value=ob_ref",
     "PyASCIIObject": "str_length=length str_hash=hash str_state=state",
     "PySetObject": "set_size=used set_fill=fill set_mask=mask set_table=table",
@@ -45,7 +50,7 @@ COMMON = {
     "PyTypeObject": """type_name=tp_name type_flags=tp_flags type_version=tp_version_tag type_dealloc=tp_dealloc
         type_next=tp_iternext type_iter=tp_iter type_finalize=tp_finalize type_getattr=tp_getattro
         type_setattr=tp_setattro type_as_sequence=tp_as_sequence type_new=tp_new type_init=tp_init
-        type_call=tp_call type_dict_offset=tp_dictoffset
+        type_alloc=tp_alloc type_call=tp_call type_dict_offset=tp_dictoffset
         type_get=tp_descr_get type_hash=tp_hash type_compare=tp_richcompare type_length=tp_basicsize
         type_base=tp_base type_traverse=tp_traverse type_weak_offset=tp_weaklistoffset""",
     "PyHeapTypeObject": "type_shared_keys=ht_cached_keys",

@@ -12,22 +12,27 @@ from pathlib import Path
 from hypothesis import HealthCheck, Phase, given, seed, settings, strategies
 
 from .grammar import TAPE_LENGTH, program_from
+from .numeric import numeric_program_from
 
 EXECUTOR = Path(__file__).with_name("executor.py")
-PATIENCE, PROGRAMS_PER_PROCESS = 120, 300
+PATIENCE, PROGRAMS_PER_PROCESS = 120, 1000
+GRAMMARS = {"general": program_from, "numeric": numeric_program_from}
 
 
 class Executor:
     def __init__(self, *options):
-        self.command, self.process, self.count = [sys.executable, *options, EXECUTOR], None, 0
+        self.process, self.count = None, 0
+        self.variables = {**os.environ, "PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
+        self.variables |= {"WAGER_OPTIONS": " ".join(["0", *options])} if options else {}
 
     def begin(self, source):
         self.count += 1
         if self.count % PROGRAMS_PER_PROCESS == 0:
             self.close()
         if not self.process:
-            variables = {**os.environ, "PYTHONHASHSEED": "0"}
-            self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables)
+            self.process = subprocess.Popen(
+                [sys.executable, EXECUTOR], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self.variables
+            )
         self.process.stdin.write(json.dumps(source).encode() + b"\n")
         self.process.stdin.flush()
 
@@ -45,10 +50,10 @@ class Executor:
             return process.returncode
 
 
-def fuzz(count, number, options=(), shrinks=True):
+def fuzz(count, number, options=(), shrinks=True, grammars=tuple(GRAMMARS)):
     """Gives how many programs passed, and in how many of them `main` ran as compiled code."""
-    executors = Executor(), Executor("-m", "wager", "--eager", "--no-cache", *options)
-    compiled = []
+    executors = Executor(), Executor("--eager", "--no-cache", *options)
+    compiled, tapes = [], strategies.binary(min_size=TAPE_LENGTH, max_size=TAPE_LENGTH)
 
     @seed(number)
     @settings(
@@ -59,7 +64,7 @@ def fuzz(count, number, options=(), shrinks=True):
         phases=[Phase.generate, *[Phase.shrink] * shrinks],
         report_multiple_bugs=False,
     )
-    @given(strategies.binary(min_size=TAPE_LENGTH, max_size=TAPE_LENGTH).map(program_from))
+    @given(strategies.one_of([tapes.map(GRAMMARS[name]) for name in grammars]))
     def behaves_as_under_python(source):
         for executor in executors:
             executor.begin(source)

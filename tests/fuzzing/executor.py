@@ -3,8 +3,12 @@
 import gc
 import json
 import math
+import os
 import sys
 import warnings
+from array import array
+
+import numpy as np
 
 events = []
 
@@ -28,8 +32,11 @@ class Noisy:
         return f"<{self.name}>"
 
 
+SHOWN = (int, float, complex, np.generic, Noisy)
+
+
 def numbers_in(frame):
-    return sorted((name, repr(value)) for name, value in frame.f_locals.items() if type(value) in (int, float, Noisy))
+    return sorted((name, repr(value)) for name, value in frame.f_locals.items() if isinstance(value, SHOWN))
 
 
 def peek(value):
@@ -50,17 +57,16 @@ def describe(error):
     return type(error).__name__, str(error), places, repr(error.__context__)
 
 
-def units_entered(space):
+def units_entered(function):
     """Zero under plain python."""
-    runtime = sys.modules.get("wager.runtime.profiles")
-    codes = {id(value.__code__) for value in space.values() if hasattr(value, "__code__")}
-    units = filter(runtime.Unit.__instancecheck__, gc.get_objects()) if runtime else ()
-    return sum(unit.entries > 0 and unit.profiles[0].code_address in codes for unit in units)
+    profiles = [planner.profiles.get(id(function.__code__)) for planner in PLANNERS]
+    return sum(getattr(unit, "entries", 0) > 0 for profile in filter(None, profiles) for _, unit in profile.history)
 
 
 def run(source):
     space = {"note": note, "peek": peek, "describe": describe, "Noisy": Noisy, "math": math}
-    space |= {"NAN": math.nan, "INF": math.inf}
+    space |= {"NAN": math.nan, "INF": math.inf, "np": np, "array": array}
+    np.seterr(all="warn", under="ignore")
     exec(compile(source, "program", "exec"), space)
     for turn, arguments in enumerate(space["ARGUMENTS"]):
         exec(space["CHANGES"].get(turn, "pass"), space)
@@ -69,7 +75,7 @@ def run(source):
         except Exception as error:
             note(describe(error))
         events.append(f"turn {turn} left G at {space['G']!r} and {Noisy.alive} alive")
-    entered, ordered = units_entered({"main": space["main"]}), len(events)
+    entered, ordered = units_entered(space["main"]), len(events)
     del space
     gc.collect()
     gc.collect()
@@ -79,8 +85,14 @@ def run(source):
     return trace, entered
 
 
+if "WAGER_OPTIONS" in os.environ:  # Only now, so that importing NumPy is not compiled.
+    __import__("wager.runtime.boot").runtime.boot.start()
+PLANNERS = [each for each in gc.get_objects() if type(each).__module__ == "wager.runtime.planner"]
+gc.freeze()
 gc.disable()  # The moment of a collection may differ.
-warnings.simplefilter("ignore")
+warnings.simplefilter("always")
+warnings.simplefilter("ignore", SyntaxWarning)
+warnings.showwarning = lambda message, kind, filename, line, *rest: note((str(message), line))
 sys.unraisablehook = lambda unraisable: note(("unraisable", unraisable.exc_type))
 for line in sys.stdin:
     print(json.dumps(run(json.loads(line))), flush=True)

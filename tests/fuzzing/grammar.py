@@ -132,6 +132,7 @@ class Writer:
         self.tape = iter(tape)
         self.callees, self.producers = ["pick"], ["pair"]
         self.jumps = []
+        self.leaves, self.branches = LEAVES, BRANCHES
 
     def number(self, limit):
         return next(self.tape, 0) % limit
@@ -140,13 +141,16 @@ class Writer:
         return choices[self.number(len(choices))]
 
     def fill(self, template, depth):
-        return re.sub(r"<([a-z]+)>", lambda found: self.part(found[1], depth), template)
+        return re.sub(r"<([a-z]+0?)>", lambda found: self.part(found[1], depth), template)
 
     def part(self, name, depth):
-        if name in BRANCHES:
+        if name in self.branches:
             branches = depth and self.number(5) > 1
-            return self.fill(self.pick((BRANCHES if branches else LEAVES)[name]), max(depth - 1, 0))
-        choices = {
+            return self.fill(self.pick((self.branches if branches else self.leaves)[name]), max(depth - 1, 0))
+        return self.fill(self.pick(self.words()[name]), 0)
+
+    def words(self):
+        return {
             "var": "abc",
             "small": "1 2 3 k 7 8 -3 31 40".split(),
             "edge": [f"({edge})" for edge in EDGES],
@@ -160,7 +164,14 @@ class Writer:
             "producer": self.producers,
             "jump": self.jumps,
         }
-        return self.fill(self.pick(choices[name]), 0)
+
+    def arguments(self, tame, edges):
+        """Some calls with the tame values, to be compiled for, and then calls with others."""
+        rows = [tame] * 4
+        for _ in range(4):
+            row = [self.pick([each, each, self.pick(edges)]) for each in tame]
+            rows += [row] * (1 + self.number(6))
+        return f"[{', '.join(f'({a}, {b})' for a, b in rows)}]"
 
     def block(self, nesting, most, extras=()):
         return [line for _ in range(1 + self.number(most)) for line in self.statement(nesting, extras)]
@@ -214,10 +225,7 @@ def program_from(tape):
     """It defines `main`, the `ARGUMENTS` of each call, and the statements in `CHANGES` to run before some."""
     writer = Writer(tape)
     tame = [writer.pick(["3", "1000", "2.5", "-7", "2**40"]), writer.pick(["2", "-3", "0.25", "300"])]
-    rows = [tame] * 4
-    for _ in range(4):
-        row = [writer.pick([each, each, *EDGES[writer.number(len(EDGES)) :][:1]]) for each in tame]
-        rows += [row] * (1 + writer.number(6))
+    rows = writer.arguments(tame, EDGES)
     changes = {4 + writer.number(12): writer.fill(writer.pick(CHANGES), 0) for _ in range(writer.number(3))}
     lines = ["def pick(a, b): return a if a < b else b", "def pair(a, b):", "    yield a", "    yield b"]
     lines += writer.function("first", 1, 2)
@@ -225,5 +233,5 @@ def program_from(tape):
     lines += ["def second(a, b=3): return a + b"]
     writer.callees, writer.producers = ["first", "second", "first"], ["produce", "pair", "produce"]
     lines += writer.function("main", 2, 5)
-    lines += [f"ARGUMENTS = [{', '.join(f'({a}, {b})' for a, b in rows)}]", f"CHANGES = {changes!r}"]
+    lines += [f"ARGUMENTS = {rows}", f"CHANGES = {changes!r}"]
     return PRELUDE + "\n".join(lines) + "\n"

@@ -11,6 +11,7 @@ from wager.compiler.frontend.build import Declined, build
 from wager.compiler.ir.graph import Graph
 from wager.compiler.ir.text import show
 from wager.compiler.ir.verify import verify
+from wager.compiler.passes.bounds import hoist_bounds_checks
 from wager.compiler.passes.dead_code import recover_in_exits, remove_dead_code
 from wager.compiler.passes.gvn import number_values
 from wager.compiler.passes.hoist import hoist
@@ -18,6 +19,7 @@ from wager.compiler.passes.ranges import narrow_ranges
 from wager.compiler.passes.refcounts import insert_refcounts
 from wager.compiler.passes.simplify import simplify
 from wager.compiler.passes.truncate import truncate
+from wager.compiler.passes.vectorise import vectorise
 from wager.snapshot.artefact import Refusal
 from wager.snapshot.options import OPTIONAL_PASSES
 from wager.snapshot.request import Snapshot
@@ -33,11 +35,13 @@ PASSES = (
     Pass("gvn", number_values),
     Pass("hoist", hoist),
     Pass("gvn", number_values),  # Guards from different branches now meet in the preheader.
+    Pass("bounds", hoist_bounds_checks),
     Pass("ranges", narrow_ranges),  # After gvn, since equal lengths must be one value.
     Pass("dead-code", remove_dead_code),
     Pass("truncate", truncate),  # After dead-code, since any use by an exit needs the whole value.
     Pass("recover", recover_in_exits),
-    Pass("refcounts", insert_refcounts),  # Last, since it fixes every lifetime.
+    Pass("refcounts", insert_refcounts),  # After all that changes the graph, since it fixes every lifetime.
+    Pass("vectorise", vectorise),
 )
 assert set(OPTIONAL_PASSES) <= {step.name for step in PASSES}
 

@@ -34,6 +34,8 @@ _OPERATOR_NAMES = "add and floordiv lshift matmul mul mod or pow rshift sub true
 OPERATOR_METHODS = dict(zip(OPERATORS, _OPERATOR_NAMES.split(), strict=True))
 COMPARISON_METHODS = dict(zip(COMPARISONS, "__lt__ __le__ __eq__ __ne__ __gt__ __ge__".split(), strict=True))
 UNARY_METHODS = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
+SUBSCRIPT_STARTS = ("get_item", "set_item", "copy")
+"""What follows the index of a subscript, be it read, assigned or augmented."""
 ENDS_FLOW = ("jump", "return", "raise", "reraise")
 
 

@@ -1,7 +1,7 @@
 """The running interpreter's structures (`L`) and the traits in which versions differ."""
 
 from wager.cpython.memory import Fields
-from wager.cpython.support import VERSION
+from wager.cpython.support import MACHINE, VERSION
 
 # Structures that CPython keeps out of its headers. The start-up probe checks them.
 _PRIVATE = {
@@ -80,6 +80,10 @@ UNTRACKED_DICTS = VERSION < (3, 14)
 """A dict is unknown to the collector until it holds a container."""
 HASHED_TUPLES = VERSION >= (3, 14)
 """A tuple remembers its hash."""
+MIXED_COMPLEX = VERSION >= (3, 14)
+"""A real number is not made complex before arithmetic with one."""
+FUSED_PRODUCTS = MACHINE != "x86_64"
+"""The C compiler may have fused the multiplications and additions in CPython's own formulas."""
 COMPENSATED_SUM = VERSION >= (3, 12)
 EXPORTS_HELPERS = VERSION >= (3, 13)
 """The interpreter's own helpers for unpacking, imports and pending work are exported."""

@@ -6,6 +6,7 @@ import os
 import sys
 
 VERSION = sys.version_info[:2]
+MACHINE = os.uname().machine if sys.platform == "linux" else ""
 SUPPORTED = ((3, 11), (3, 14))
 
 
@@ -16,7 +17,7 @@ def obstacle() -> str | None:
     if VERSION not in SUPPORTED:
         known = " and ".join(f"{major}.{minor}" for major, minor in SUPPORTED)
         return f"CPython {VERSION[0]}.{VERSION[1]} is not supported (only {known})"
-    if sys.platform != "linux" or os.uname().machine != "x86_64" or sys.maxsize < 2**32:
+    if MACHINE != "x86_64" or sys.maxsize < 2**32:
         return "only Linux on x86-64 is supported"
     if "t" in sys.abiflags:
         return "free-threaded builds are not supported"

@@ -19,8 +19,9 @@ from wager.cpython.layout import (
     OBJECT_MEMBER,
     L,
 )
-from wager.runtime.system import address_of, c, c_string, object_in
+from wager.runtime.system import SHARED, address_of, c, c_string, object_in
 from wager.snapshot.request import Attribute, Callee, TypeFacts
+from wager.snapshot.shared import G
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +34,9 @@ class _Example:
     __slots__ = ("member",)
 
     def method(self) -> None:
+        pass
+
+    def __getitem__(self, index: int) -> None:
         pass
 
     async def wait(self) -> None:
@@ -73,13 +77,25 @@ KNOWN_TYPES: dict[type, str] = {
     type(iter([])): "PyListIter_Type",
     type(iter(())): "PyTupleIter_Type",
     type(iter("a")): ASCII_ITERATOR,
+    type(iter(b"")): "PyBytesIter_Type",
+    type(iter(bytearray())): "PyByteArrayIter_Type",
+    type(iter(_Example())): "PySeqIter_Type",
+    memoryview: "PyMemoryView_Type",
+    type(iter(memoryview(b""))): "view_iterator",
 }
+KNOWN_FUNCTIONS: dict[int, str] = {}
+"""NumPy's, by address."""
 _KNOWN_BY_ADDRESS = {id(kind): symbol for kind, symbol in KNOWN_TYPES.items()}
 _GENERIC_GET, _GENERIC_SET = address_of("PyObject_GenericGetAttr"), address_of("PyObject_GenericSetAttr")
 _mro_of, _dict_of, _name_of = (vars(type)[name].__get__ for name in ("__mro__", "__dict__", "__name__"))
 _dict_offset_of = vars(type)["__dictoffset__"].__get__
 _MODULE_PREFIXES = {"builtins": "", "math": "math.", "_operator": "operator.", "_heapq": "heapq.", "_random": ""}
-_LIBRARY_TYPES = {b"array.array": "array", b"collections.deque": "deque", b"collections.defaultdict": "defaultdict"}
+_LIBRARY_TYPES = {
+    b"array.array": "array",
+    b"array.arrayiterator": "array_iterator",
+    b"collections.deque": "deque",
+    b"collections.defaultdict": "defaultdict",
+}
 _CONTAINERS = (list, tuple, dict, set, frozenset)
 _PLAIN_KEYS = tuple(KNOWN_TYPES[kind] for kind in (int, float, str, bytes, bool, type(None)))
 _CONVENTIONS, _COEXISTS = {0x4: "none", 0x8: "one", 0x80: "fast", 0x82: "fast"}, 0x40
@@ -88,6 +104,10 @@ _MISSING: Any = object()
 
 def known_type(kind: type) -> str | None:
     return _KNOWN_BY_ADDRESS.get(id(kind))
+
+
+def learn_type(kind: type, symbol: str) -> None:
+    _KNOWN_BY_ADDRESS[id(kind)] = symbol
 
 
 def _version_of(kind: type) -> int:
@@ -157,7 +177,10 @@ class Facts:
         return self._types[key]
 
     def _describe(self, kind: type) -> TypeFacts | None:
-        if _mro_of(kind) is None:
+        # Until NumPy has been learnt, its numbers must not be taken for objects that are not inert.
+        if _mro_of(kind) is None or (
+            not G.ndarray_type[SHARED] and c_string(L.type_name[id(kind)]).startswith(b"numpy.")
+        ):
             return None
         facts = TypeFacts(known_type(kind) or self.symbol(id(kind)))
         flags = L.type_flags[id(kind)]
@@ -302,7 +325,8 @@ class Facts:
         flags = L.type_flags[id(kind)]
         if not flags & HEAP_TYPE_FLAG:
             known = known_type(kind)
-            return Callee("type", known or self.symbol(id(kind)), _name_of(kind) if known else "")
+            name = known if known and known.startswith("scalar.") else _name_of(kind) if known else ""
+            return Callee("type", known or self.symbol(id(kind)), name)
         version = self.version(kind)
         if not version:
             return None

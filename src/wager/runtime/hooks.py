@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 
-from wager.cpython.layout import EXTRA_INDEX_REQUEST, MONITORING, L
+from wager.cpython.layout import MONITORING, L
 from wager.cpython.memory import view
 from wager.runtime.profiles import Profile
-from wager.runtime.stubs import SHARED, Stubs
-from wager.runtime.system import address_of, allocate, as_int, c, function_at, object_in, words, write
+from wager.runtime.stubs import Stubs
+from wager.runtime.system import SHARED, allocate, c, function_at, object_in, words, write
 from wager.snapshot.shared import G
 
 TYPE_CHECKING = False
@@ -35,7 +35,6 @@ class TracingHooks:
         self._interpreter, self._hook = stubs.symbols["interpreter"], stubs.symbols["frame_hook"]
         self._trace_threads = function_at(stubs.symbols["trace_threads"])
         G.real_settrace[SHARED] = L.definition_function[_intercept(stubs.symbols["on_settrace"])]
-        G.calls_index[SHARED] = as_int(getattr(c, EXTRA_INDEX_REQUEST)(address_of("free")))
         self.set_global_hook(eager)
 
     @property

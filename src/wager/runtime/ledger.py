@@ -5,8 +5,8 @@ from __future__ import annotations
 from time import monotonic, thread_time
 
 from wager.runtime.profiles import Unit
-from wager.runtime.stubs import SHARED
 from wager.runtime.supplier import CORES
+from wager.runtime.system import SHARED
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.shared import G
 

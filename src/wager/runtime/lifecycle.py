@@ -9,8 +9,7 @@ from _thread import RLock
 from wager.cpython.layout import L
 from wager.cpython.memory import WORD
 from wager.runtime.planner import Planner
-from wager.runtime.stubs import SHARED
-from wager.runtime.system import ThreadRoutine, allocate, blocking, c, write
+from wager.runtime.system import SHARED, ThreadRoutine, allocate, blocking, c, write
 from wager.snapshot.options import Options
 from wager.snapshot.shared import G
 

@@ -13,12 +13,13 @@ from wager.runtime import policy
 from wager.runtime.compilations import Compilations
 from wager.runtime.hooks import MonitoringHooks, TracingHooks, install_hooks
 from wager.runtime.ledger import Ledger
+from wager.runtime.libraries import learn_libraries
 from wager.runtime.polishing import Polishing
 from wager.runtime.profiles import ENTRY, Profile, Unit
 from wager.runtime.scout import Scout
-from wager.runtime.stubs import SHARED, YOUNG, Stubs
+from wager.runtime.stubs import YOUNG, Stubs
 from wager.runtime.supplier import NoWorker, Supplier
-from wager.runtime.system import allocate, blocking, c, object_in
+from wager.runtime.system import SHARED, allocate, blocking, c, object_in
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.options import Options
 from wager.snapshot.request import ALL_STUBS
@@ -127,8 +128,7 @@ class Planner:
 
     def _tick(self) -> None:
         if self.stubs:
-            if not G.array_type[SHARED] and type(arrays := sys.modules.get("array")) is type(sys):
-                G.array_type[SHARED] = id(vars(arrays).get("ArrayType"))
+            learn_libraries(self.stubs.symbols)
             self._take_questions() if self.options.eager else self.scout.look(self.stubs)
         elif self.supplier.is_free():
             self.supplier.place(self.supplier.prepare(ALL_STUBS), self._adopt_stubs)
@@ -154,7 +154,7 @@ class Planner:
             self._retire(profile)
         profile = self.profiles[id(code)] = Profile(code, code.co_filename.startswith(_OUR_FOLDER))
         assert self.stubs
-        self.stubs.attach(id(code), profile.address)
+        self.stubs.attach(id(code), G.extra_index[SHARED], profile.address)
         if self.options.eager and profile.sites:
             SITE.threshold[profile.sites[ENTRY]] = EAGER_CALLS * (profile.flags & PLAIN_FUNCTION)
             for place in (*profile.flow.loops, *profile.resumptions):

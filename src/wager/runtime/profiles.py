@@ -6,7 +6,7 @@ from _weakref import ref
 from time import monotonic
 
 from wager.cpython import flow
-from wager.cpython.bytecode import Instruction, call_depth, decode, protected_ranges
+from wager.cpython.bytecode import SUBSCRIPT_STARTS, Instruction, call_depth, decode, protected_ranges
 from wager.cpython.memory import WORD, view
 from wager.runtime.loader import Mapping
 from wager.runtime.system import allocate, c
@@ -54,7 +54,7 @@ def _logged(instruction: Instruction, following: Instruction, uses_super: bool) 
     if instruction.op in ("load_attr", "load_method"):
         return [(0, IS_CALLED), *[(SOURCE, IS_CALLED), (SOURCE + 1, 0)] * uses_super]
     if instruction.op == "format" or (
-        instruction.op == "build_tuple" and following.op == "return" and instruction.arg < 5
+        instruction.op == "build_tuple" and following.op in ("return", *SUBSCRIPT_STARTS) and instruction.arg < 5
     ):
         return [
             (place, 0) for place in range(1 + instruction.arg[1] if instruction.op == "format" else instruction.arg)

@@ -8,7 +8,8 @@ from wager.runtime import policy
 from wager.runtime.heat import Heat
 from wager.runtime.ledger import unit_profit
 from wager.runtime.profiles import Profile, Unit
-from wager.runtime.stubs import SHARED, Stubs
+from wager.runtime.stubs import Stubs
+from wager.runtime.system import SHARED
 from wager.snapshot.shared import G
 
 TYPE_CHECKING = False

@@ -17,6 +17,7 @@ from wager.cpython.bytecode import (
 from wager.cpython.layout import L
 from wager.cpython.memory import WORD, view
 from wager.runtime.facts import (
+    KNOWN_FUNCTIONS,
     Builtin,
     Coroutine,
     Descriptor,
@@ -41,6 +42,8 @@ from wager.snapshot.shared import (
     SAW_BIG,
     SAW_DICT,
     SAW_INT,
+    SAW_STRIDED,
+    SAW_UNSIGNED,
     SITE,
     VARIES,
 )
@@ -56,6 +59,7 @@ LONGEST_TUPLE, ENOUGH_CALLS = 16, 8
 _Code = type((lambda: 0).__code__)
 _BUILTIN_NAMES = frozenset(vars(sys.modules["builtins"]))
 _RUNNERS = {id(Function): "function", id(Method): "method", id(Generator): "generator", id(Coroutine): "generator"}
+_HAVE_FORMS = ("array", "array_iterator", "PyMemoryView_Type", "view_iterator", "ndarray", "PySeqIter_Type")
 _ATTRIBUTE_OPS = ("load_attr", "load_method", "store_attr", "load_super")
 _SPECIAL_METHODS: dict[tuple[str, int], tuple[str, ...]] = {
     ("get_item", 1): ("__getitem__", "__missing__"),
@@ -190,7 +194,7 @@ class SnapshotTaker:
             return self._constants[id(value)]
         kind = type(value)
         constant = self._constants[id(value)] = Constant(self.facts.symbol(id(value)), known_type(kind))
-        if kind in (float, bool, str) or (kind is int and value.bit_length() < 200):
+        if kind in (float, complex, bool, str) or (kind is int and value.bit_length() < 200):
             constant.value = value
         elif kind is slice:
             constant.value = [self._constant(part) for part in (value.start, value.stop, value.step)]
@@ -229,18 +233,27 @@ class SnapshotTaker:
             operand = Operand(types, flags | MANY_TYPES * (len(types) < len(seen)))
             if flags & (SAW_INT | VARIES) == SAW_INT:
                 operand.value = words[_VALUE]
+                self._explain_value(operand)
             if called:
                 is_called = op in ("for_iter", "send") or (op.startswith("call") and index >= len(addresses) - 2)
                 callees = [self._callee(target, seen, flags, is_called, name * is_named) for target in called]
                 operand.callees = [callee for callee in callees if callee]
                 operand.flags |= MANY_CALLEES * (len(operand.callees) < len(callees))
-            if breadth := operand.flags & (MANY_TYPES | SAW_BIG | SAW_DICT):
+            if breadth := operand.flags & (MANY_TYPES | SAW_BIG | SAW_UNSIGNED | SAW_STRIDED | SAW_DICT):
                 operand.breadth = breadth
             operands.append(operand)
             kinds.append([] if operand.flags & MANY_TYPES else seen)
             targets.append(called)
         self._relate(op, name, operands, kinds, targets)
         return Site(SITE.count[site], SITE.depth[site], operands)
+
+    def _explain_value(self, operand: Operand) -> None:
+        """For some types, what is logged is not an int's value."""
+        if operand.value in KNOWN_FUNCTIONS and len(operand.types) == 1 and operand.types[0].symbol != "PyLong_Type":
+            name, operand.value = KNOWN_FUNCTIONS[operand.value], None
+            operand.callees, operand.flags = [Callee("type", name, name)], operand.flags & ~MANY_CALLEES
+        elif len(operand.types) == 1 and (operand.types[0].name or operand.types[0].symbol) in _HAVE_FORMS:
+            operand.types = [operand.types[0].but(form=operand.value)]
 
     def _relate(self, op: str, name: str, operands: list[Operand], kinds: list[Any], targets: list[Any]) -> None:
         """Add the facts that concern two operands."""

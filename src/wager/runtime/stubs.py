@@ -6,12 +6,12 @@ import sys
 from itertools import chain
 
 from wager.cpython.bytecode import COMPARISON_METHODS, COMPARISONS, OPERATOR_METHODS
-from wager.cpython.layout import EXTRA_INDEX_REQUEST, LARGEST_CACHED_INT, SMALLEST_CACHED_INT, L
+from wager.cpython.layout import EXTRA_INDEX_REQUEST, LARGEST_CACHED_INT, MONITORING, SMALLEST_CACHED_INT, L
 from wager.cpython.memory import INT, Structure
 from wager.runtime.facts import KNOWN_TYPES, Generator, TupleGetter
 from wager.runtime.loader import Mapping
 from wager.runtime.probe import young_generation
-from wager.runtime.system import address_of, allocate, as_int, c, c_string, function_at, words
+from wager.runtime.system import SHARED, address_of, allocate, as_int, c, c_string, function_at, words
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.shared import (
     BLOCK_CLASSES,
@@ -21,13 +21,15 @@ from wager.snapshot.shared import (
     SPARE_SIZES,
     SPARES,
     TEMPLATE_COUNT,
+    WIDE_OPERATORS,
     YOUNG_SLACK,
     G,
 )
 
-SHARED = allocate(G.length)
 YOUNG = young_generation()
 G.wake[SHARED] = allocate(32)
+G.extra_index[SHARED] = as_int(getattr(c, EXTRA_INDEX_REQUEST)(0))
+G.calls_index[SHARED] = 0 if MONITORING else as_int(getattr(c, EXTRA_INDEX_REQUEST)(address_of("free")))
 G.main_thread[SHARED] = c.PyThreadState_Get()
 G.block_owner[SHARED] = c.pthread_self()
 c.sem_init(G.wake[SHARED], 0, 0)
@@ -62,6 +64,7 @@ class Stubs:
         }
         self.symbols |= {f"small_int{value}": id(value) for value in range(SMALLEST_CACHED_INT, LARGEST_CACHED_INT + 1)}
         self.symbols |= {"chain": id(chain), "empty_tuple": id(()), "interpreter": c.PyInterpreterState_Get()}
+        self.symbols["wide_operators"] = words([address_of(f"PyNumber_{name}") for name in WIDE_OPERATORS.values()])
         self.symbols["tuple_getter"] = id(TupleGetter)
         self._mapping = Mapping(artefact, self.symbols)
         self.symbols |= self._mapping.exports
@@ -70,8 +73,8 @@ class Stubs:
         key = allocate(8)
         c.pthread_key_create(key, address_of("free"))
         G.stack_key[SHARED] = INT[key]
-        G.extra_index[SHARED] = as_int(getattr(c, EXTRA_INDEX_REQUEST)(0))
         G.plain_dealloc[SHARED] = L.type_dealloc[id(Stubs)]
+        G.view_iterator_type[SHARED] = self.symbols["view_iterator"]
         G.spare_containers[SHARED] = allocate(8 * (SPARE_DEPTH + 1) * SPARE_SIZES)
         G.spare_objects[SHARED] = allocate(2 * LONGEST_SPARE)
         G.templates[SHARED] = allocate(8 * TEMPLATE_COUNT)

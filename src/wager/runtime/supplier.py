@@ -7,7 +7,7 @@ from time import monotonic
 
 from wager.runtime.cache import Cache
 from wager.runtime.channel import Channel, NoTurn, WorkerLost
-from wager.runtime.stubs import SHARED
+from wager.runtime.system import SHARED
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.options import Options
 from wager.snapshot.request import Order, Snapshot

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 
 from wager.cpython.memory import WORD, view
+from wager.snapshot.shared import G
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,3 +82,6 @@ def object_in(slot: int) -> Any:
 
 def c_string(address: int) -> bytes:
     return bytes(view(address, c.strlen(address)))
+
+
+SHARED = allocate(G.length)

@@ -77,6 +77,8 @@ class TypeFacts(Record):
     shared_keys: int | None = None
     """How many keys its instances share, if they keep their attributes in a plain array."""
     subclass_of: dict[str, bool] | None = None
+    form: int = 0
+    """For a buffer or its iterator, the form that it always had."""
     step: int | None = None
     """For a range iterator, the step that it always had."""
     sources: list[TypeFacts] | None = None
@@ -91,7 +93,7 @@ class Operand(Record):
     types: list[TypeFacts]
     flags: int
     value: int | None = None
-    """The int that it always was."""
+    """The int that it always was; or, if that was big, which power of two."""
     callees: list[Callee] | None = None
     breadth: int = 0
     """The flags that make code slower. Unlike the others, they tell cache entries apart."""

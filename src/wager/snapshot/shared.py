@@ -7,7 +7,9 @@ G = Structure(
     approved_version young young_limit stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience
     hook_place disable real_settrace real_set_local_events real_generator_next dict_version second vacancy reserve
     spare_floats spare_float_count spare_ints spare_int_count spare_wide_ints spare_wide_int_count
-    plain_dealloc array_type spare_containers spare_objects spare_instances templates spare_blocks
+    spare_widest_ints spare_widest_int_count
+    array_type array_iterator_type view_iterator_type ndarray_type ufunc_type scalar_types numpy_errors
+    plain_dealloc spare_containers spare_objects spare_instances templates spare_blocks
     block_owner compiled_nanoseconds saved_nanoseconds crossings logged_events failures"""
 )
 """The one block of global state, known as the symbol `shared`.
@@ -42,12 +44,28 @@ RECORD = Structure("parent child table chunk outer_chunk outer_top outer_limit c
 SUM_INTS, SUM_FLOATS, EXTREME, SEARCH, COLLECT, GATHER = range(6)
 """The kinds of builtin into which a generator can be fused."""
 
+AS_SCALAR, AS_INT, AS_FLOAT, AS_UNSIGNED = range(4)
+"""What a number really is, where it may be one of NumPy's or one of Python's."""
+
+WIDE_OPERATORS = {
+    "+": "Add",
+    "-": "Subtract",
+    "*": "Multiply",
+    "&": "And",
+    "|": "Or",
+    "^": "Xor",
+    "<<": "Lshift",
+    ">>": "Rshift",
+}
+"""Those whose results can be left unworked, with CPython's names for them."""
+
 QUESTION = Structure("next code offset answered")
 """With `--eager`, a thread leaves one of these on its stack and waits on the semaphore `answered`."""
 
 MANY_TYPES, SAW_NULL, SAW_SOLE, SAW_NEGATIVE, SAW_MEDIUM, SAW_BIG = (1 << bit for bit in range(6))
 SAW_INT, VARIES, MANY_CALLEES, OTHER_GLOBALS, IS_CALLED, SAW_DICT, SAW_VALUES = (1 << bit for bit in range(6, 13))
-SAW_ABSENT, SAW_PRESENT = 1 << 13, 1 << 14
+SAW_ABSENT, SAW_PRESENT, SAW_UNSIGNED, SAW_STRIDED = (1 << bit for bit in range(13, 17))
+"""An int is medium from 2**30, unsigned from 2**63, and big from 2**64 or up to -2**63."""
 
 SPARE_SIZES, SPARE_DEPTH = 32, 15
 """Dead lists under this size are kept for reuse, this many of each."""

@@ -18,7 +18,7 @@ _RECORDS: dict[str, type[Record]] = {}
 HEADER_LENGTH = 8
 _CANONICAL = 2
 """Later versions of `marshal` write equal values differently, depending on what else refers to them."""
-_LEAVES = frozenset([int, str, bool, float, bytes, tuple, type(None)])
+_LEAVES = frozenset([int, str, bool, float, complex, bytes, tuple, type(None)])
 
 
 @dataclass_transform()

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from wager.compiler.codegen.module import LIKELY, UNLIKELY, Function
+from wager.compiler.ir.types import BOOL, FLOAT, INT, UNSIGNED, Type
 from wager.cpython.layout import (
     DIGIT_BITS,
     IMMORTALS,
@@ -14,6 +17,10 @@ from wager.cpython.layout import (
     L,
 )
 from wager.cpython.memory import Field
+
+KINDS = {INT: "int", BOOL: "int", UNSIGNED: "unsigned", FLOAT: "float"}
+"""For the names of the stubs that box and store each type of number."""
+_THREE_DIGITS = 24 if TAGGED_INT_SIZE else 3
 
 
 def field(f: Function, base: str, member: Field) -> str:
@@ -109,9 +116,27 @@ def unbox_wide_int(f: Function, target: str) -> tuple[str, str]:
     return value, f.compare("ne", value, -(2**63))
 
 
-def put_number(f: Function, address: str, raw: str, is_float: bool, box: str | None, sure_box: bool) -> str:
+def unbox_unsigned(f: Function, target: str, require: Callable[[str], None]) -> str:
+    """Most 64-bit patterns have three digits."""
+    slow, done = f.fresh(), f.fresh()
+    f.only_if(f.compare("eq", field(f, target, L.int_size), _THREE_DIGITS), slow, f.module.weights(90))
+    f.only_if(f.compare("ult", word := _digit(f, target, 2), 16), slow, LIKELY)
+    for index in (1, 0):
+        word = f.emit(f"or i64 {f.emit(f'shl i64 {word}, {DIGIT_BITS}')}, {_digit(f, target, index)}")
+    arrivals = [(word, f.label)]
+    f.jump(done)
+    f.start(slow)
+    word = f.call("unsigned_value", target, fits := f.scratch(8))
+    require(f.compare("ne", f.load(fits, 0), 0))
+    arrivals.append((word, f.label))
+    f.jump(done)
+    f.start(done)
+    return f.phi(arrivals)
+
+
+def put_number(f: Function, address: str, raw: str, kind: Type, box: str | None, sure_box: bool) -> str:
     """The heap's `put`, over an object that is inert and not null."""
-    old, done, replace = f.load(address, 0), f.fresh(), f.fresh()
+    old, done, replace, is_float = f.load(address, 0), f.fresh(), f.fresh(), kind is FLOAT
     results, replacements = [], []
     if box:
         replacements.append((box, f.label))
@@ -121,7 +146,9 @@ def put_number(f: Function, address: str, raw: str, is_float: bool, box: str | N
             f.only_if(f.compare("eq", box, 0), replace)
     if not sure_box:
         slow = f.fresh()
-        if not is_float:
+        if kind is UNSIGNED:
+            f.only_if(f.compare("uge", raw, 2 ** (2 * DIGIT_BITS)), slow, f.module.weights(90))
+        elif not is_float:
             cached = f.emit(f"add i64 {f.module.symbol('small_ints')}, {f.emit(f'mul i64 {raw}, {INT_OBJECT_SIZE}')}")
             replacements.append((cached, f.label))
             rank = f.emit(f"sub i64 {raw}, {SMALLEST_CACHED_INT}")
@@ -131,6 +158,11 @@ def put_number(f: Function, address: str, raw: str, is_float: bool, box: str | N
         f.only_if(has_type(f, old, "PyFloat_Type" if is_float else "PyLong_Type"), slow, LIKELY)
         if is_float:
             f.lines.append(f"store double {raw}, ptr {f.pointer(old, L.float_value.offset)}")
+        elif kind is UNSIGNED:
+            f.only_if(f.compare("eq", field(f, old, L.int_size), _THREE_DIGITS), slow, f.module.weights(90))
+            for index in range(3):
+                digit = f.emit(f"and i64 {f.emit(f'lshr i64 {raw}, {DIGIT_BITS * index}')}, {2**DIGIT_BITS - 1}")
+                f.store(old, L.int_digits.offset + 4 * index, digit, 4)
         else:
             f.store(old, L.int_size.offset, "8" if TAGGED_INT_SIZE else "1")
             f.store(old, L.int_digits.offset, raw, 4)
@@ -138,7 +170,7 @@ def put_number(f: Function, address: str, raw: str, is_float: bool, box: str | N
         f.jump(done)
         f.start(slow)
         word = f.emit(f"bitcast double {raw} to i64") if is_float else raw
-        results.append((f.call("put_float" if is_float else "put_int", address, word, "0", "0"), slow))
+        results.append((f.call(f"put_{KINDS[kind]}", address, word, "0", "0"), slow))
         f.jump(done)
     if replacements:
         f.start(replace)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from wager.compiler.frontend.boxing import as_class, expected_kind, number_at, to_object, tuple_item
+from wager.compiler.frontend.boxing import any_kind, as_class, number_at, to_object, tuple_item
 from wager.compiler.frontend.builder import Builder, handles, tries
 from wager.compiler.frontend.effects import call_foreign, complete, generic, resume_after_foreign
 from wager.compiler.frontend.entering import call_function, can_enter
@@ -320,7 +320,7 @@ def store_attr(b: Builder, index: int) -> None:
 
 def _store_virtually(b: Builder, instance: Virtual, field: Field) -> None:
     assert instance.layout
-    if expected_kind(b, 1) and b.frame.depth == 0:
+    if any_kind(b, 1) and b.frame.depth == 0:
         number_at(b, 1)
     value, instance = b.peek(1), b.state.latest(instance)  # type: ignore[assignment]
     assert instance.layout

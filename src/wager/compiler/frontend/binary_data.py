@@ -8,9 +8,9 @@ from wager.compiler.frontend.builtins import Call, NoFastPath, fast_path
 from wager.compiler.frontend.containers import EQUAL
 from wager.compiler.frontend.effects import complete
 from wager.compiler.frontend.routines import harmless
-from wager.compiler.frontend.sequences import BYTES, item_at, length_of
+from wager.compiler.frontend.sequences import item_at, length_of
 from wager.compiler.frontend.values import BYTEARRAY_TYPE, BYTES_TYPE, LIST_TYPE, TUPLE_TYPE, Item
-from wager.compiler.ir.types import SHAPE
+from wager.compiler.ir.types import BYTES, SHAPE
 
 _FROM_LIST, _APPEND = harmless("bytes_from_list", "o>M"), harmless("append_byte", "oi>i", SHAPE, BYTES)
 

@@ -3,36 +3,39 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial, reduce
 
+from wager.compiler.frontend.boxers import BOXERS, boxer, truth_objects
 from wager.compiler.frontend.builder import Builder
-from wager.compiler.frontend.routines import ADOPT, BOX_EITHER, COUNTED, HOLD_ITEM, MAKERS, harmless
-from wager.compiler.frontend.values import (
+from wager.compiler.frontend.kinds import (
     BOOL_TYPE,
+    CLASSIC,
+    COMPLEX_TYPE,
+    DTYPES,
+    FLOAT32,
     FLOAT_TYPE,
     INT_TYPE,
-    MODULE_TYPE,
+    LOOSER,
     NONE_TYPE,
     NUMBER_TYPES,
-    TUPLE_TYPE,
-    TYPE_TYPE,
-    Boxed,
-    Item,
-    Number,
-    Virtual,
+    NUMPY_BOOL,
+    RAW_TYPES,
+    SINGLETONS,
+    UINT64,
+    DType,
+    kind_of_types,
 )
+from wager.compiler.frontend.routines import ADOPT, COUNTED, HOLD_ITEM, MAKERS, harmless
+from wager.compiler.frontend.values import MODULE_TYPE, TUPLE_TYPE, TYPE_TYPE, Boxed, Item, Number, Virtual, is_inert
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.rules import INERT_TYPES
-from wager.compiler.ir.types import FIXED, INT, INT_MAX, KEPT, OBJECT, SOLID, TYPES, Place
+from wager.compiler.ir.intervals import at_a_glance
+from wager.compiler.ir.rules import is_inert_type, wrap
+from wager.compiler.ir.types import FIXED, FLOAT, INT, INT_MAX, INT_MIN, KEPT, OBJECT, SOLID, TYPES, Place
+from wager.cpython.buffers import N
 from wager.cpython.layout import DIGIT_BITS, INLINE_VALUES, L
 from wager.snapshot.request import Constant
-from wager.snapshot.shared import SAW_BIG, SAW_MEDIUM
+from wager.snapshot.shared import AS_FLOAT, AS_INT, AS_SCALAR, SAW_MEDIUM, SAW_UNSIGNED
 
-_KINDS: dict[frozenset[str | None], str] = {
-    frozenset([INT_TYPE]): "int",
-    frozenset([FLOAT_TYPE]): "float",
-    frozenset([BOOL_TYPE]): "bool",
-    frozenset([INT_TYPE, FLOAT_TYPE]): "either",
-}
 EXACT_IN_DOUBLE = 2**53
 _NEW_INSTANCE = harmless("new_instance", "o>O")
 _NEW = "new"
@@ -45,11 +48,15 @@ def constant(b: Builder, source: Constant) -> Item:
         return b.none
     if source.type == BOOL_TYPE:
         return b.boolean(source.value)
-    box = b.symbol(source.symbol, OBJECT if source.type in INERT_TYPES else SOLID)
+    box = b.symbol(source.symbol, OBJECT if is_inert_type(source.type) else SOLID)
     if source.type == FLOAT_TYPE or (
         source.type == INT_TYPE and source.value is not None and abs(source.value) <= INT_MAX
     ):
         return Number("float" if source.type == FLOAT_TYPE else "int", b.const(source.value), box)
+    if source.type == INT_TYPE and 0 < (source.value or 0) < 2**64:
+        return Number("unsigned", b.const(wrap(source.value)), box)
+    if source.type == COMPLEX_TYPE:
+        return Number("complex", b.const(source.value.real), box, b.const(source.value.imag))
     return Boxed(box, source.type, source)
 
 
@@ -68,29 +75,35 @@ def as_type(b: Builder, item: Item, symbol: str, reason: str = "type") -> Value:
     if item.type == symbol:
         return to_object(b, item)
     value = b.emit("guard_bound", to_object(b, item), bet=reason)
-    value = b.emit("guard_type", value, imm=symbol, result=OBJECT if symbol in INERT_TYPES else SOLID, bet=reason)
+    value = b.emit("guard_type", value, imm=symbol, result=OBJECT if is_inert_type(symbol) else SOLID, bet=reason)
     if isinstance(item, Boxed) and symbol != MODULE_TYPE:
         b.state.substitute(item, replace(item, value=value, type=symbol))
     return value
 
 
-def kind_of_types(types: set[str | None]) -> str | None:
-    return _KINDS.get(frozenset(types))
+def any_kind(b: Builder, depth: int) -> str | None:
+    """The kind of number that a stack entry is, or can be bet to be."""
+    item, operand, losses = b.peek(depth), b.feedback(depth), b.losses("size")
+    if isinstance(item, Number):
+        is_small = item.kind == "unsigned" and operand.types and not operand.flags & SAW_UNSIGNED and not losses
+        return None if item.kind == "char" else "int" if is_small and item.raw.constant is None else item.kind
+    if not isinstance(item, Boxed) or item.constant or losses > 2:
+        return None
+    return kind_of_types([item.type] if item.type else [facts.symbol for facts in b.seen_types(depth)], operand.flags)
 
 
 def expected_kind(b: Builder, depth: int) -> str | None:
-    """The kind of number that a stack entry is, or can be bet to be."""
-    item = b.peek(depth)
-    if isinstance(item, Number):
-        return None if item.kind == "char" else item.kind
-    if not isinstance(item, Boxed) or item.constant or b.feedback(depth).flags & SAW_BIG or b.losses("size") > 2:
-        return None
-    return _KINDS.get(frozenset([item.type] if item.type else [facts.symbol for facts in b.seen_types(depth)]))
+    kind = any_kind(b, depth)
+    return kind if kind in CLASSIC else None
 
 
 def number_at(b: Builder, depth: int) -> Number:
-    kind = expected_kind(b, depth)
+    kind, item = any_kind(b, depth), b.peek(depth)
     assert kind
+    if isinstance(item, Number) and item.kind != kind:
+        if item.shared:
+            to_object(b, item)
+        b.state.substitute(b.peek(depth), convert(b, unbox(b, b.peek(depth), kind, wide=True), kind, "size"))
     return unbox(b, b.peek(depth), kind, bool(b.feedback(depth).flags & SAW_MEDIUM or b.losses("size")))
 
 
@@ -98,41 +111,113 @@ def unbox(b: Builder, item: Item, kind: str, wide: bool, reason: str | None = No
     item = b.state.latest(item)
     if isinstance(item, Number):
         return item
-    if kind == "either":
-        box = b.emit("guard_bound", to_object(b, item), bet=reason or "type")
-        raw = b.emit("unbox_either", box, bet=reason or "type")
-        number = Number(kind, raw, box, b.compare("==", b.load(box, L.type), b.symbol(INT_TYPE)))
+    if kind in LOOSER.values():
+        number = _unbox_loose(
+            b, b.emit("guard_bound", to_object(b, item), bet=reason or "type"), kind, reason or "type"
+        )
     else:
-        box = as_type(b, item, NUMBER_TYPES[kind], reason or "type")
+        box, extra = as_type(b, item, NUMBER_TYPES[kind], reason or "type"), None
         if kind == "int":
             raw = b.emit("unbox_int", box, imm=63 if wide else DIGIT_BITS, bet=reason or "size")
-        elif kind == "float":
-            raw = b.emit("unbox_float", box)
+        elif kind == "unsigned":
+            raw = b.emit("unbox_unsigned", box, bet=reason or "size")
+        elif kind in SINGLETONS:
+            raw = b.compare("==", box, truth_objects(b, kind)[0])
+        elif kind in DTYPES:
+            raw = load_element(b, box, DTYPES[kind], N.value.offset, FIXED, reason or "range")
         else:
-            raw = b.compare("==", box, b.symbol("_Py_TrueStruct", OBJECT))
-        number = Number(kind, raw, box)
+            raw = b.emit("unbox_float", box)  # A complex number starts as a float does.
+            if kind == "complex":
+                extra = b.emit("load", box, imm=Place(L.complex_imaginary.offset, 8, FIXED), result=FLOAT)
+        number = Number(kind, raw, box, extra)
     b.state.substitute(b.state.latest(item), number)
     return number
 
 
+def _unbox_loose(b: Builder, box: Value, kind: str, reason: str) -> Number:
+    """Both readings are made. The one that does not apply is made of a stand-in."""
+    is_int = b.compare("==", b.load(box, L.type), b.symbol(INT_TYPE))
+    if kind == "either":
+        return Number(kind, b.emit("unbox_either", box, bet=reason), box, is_int)
+    dtype, zero = DTYPES[kind], b.symbol("small_int0", OBJECT)
+    is_scalar = b.compare("==", b.load(box, L.type), b.symbol(dtype.kind))
+    own_kind = "either" if dtype.family == "float" else "unsigned" if dtype == UINT64 else "int"
+    own = convert(b, unbox(b, Boxed(b.select(is_scalar, zero, box)), own_kind, True, reason), kind, reason)
+    raw = load_element(b, b.select(is_scalar, box, zero), dtype, N.value.offset, FIXED, reason)
+    assert own.extra
+    return Number(kind, b.select(is_scalar, raw, own.raw), box, b.select(is_scalar, b.const(AS_SCALAR), own.extra))
+
+
+def load_element(b: Builder, base: Value, dtype: DType, offset: int, region: str, reason: str = "range") -> Value:
+    raw = b.emit("load", base, imm=Place(offset, dtype.size, region), result=FLOAT if dtype.family == "float" else INT)
+    if dtype == FLOAT32:
+        b.guard(b.emit("fcmp", raw, raw, imm="=="), reason)  # Widening may have changed a NaN's bits.
+    return raw if raw.type is FLOAT else b.compare("!=", raw, 0) if dtype == NUMPY_BOOL else wrapped(b, raw, dtype)
+
+
+def wrapped(b: Builder, raw: Value, dtype: DType) -> Value:
+    (low, high), (least, most) = at_a_glance(raw), dtype.limits
+    if dtype.size == 8 or (least <= low and high <= most):
+        return raw
+    spare = b.const(64 - 8 * dtype.size)
+    return b.emit("sar", b.emit("shl", raw, spare), spare) if least else b.emit("and", raw, b.const(most))
+
+
+def require_within(b: Builder, number: Number, limits: tuple[int, int], reason: str) -> Value:
+    """The word of an `int` or an `unsigned`, guarded to lie within the limits of some integer type."""
+    least, most = (0, 2**64 - 1) if number.kind == "unsigned" else (INT_MIN, INT_MAX)
+    low, high = max(least, limits[0]), min(most, limits[1])
+    known = at_a_glance(number.raw)
+    if (low, high) != (least, most) and not low <= known[0] <= known[1] <= high:
+        shifted = b.emit("sub", number.raw, b.const(low))
+        b.guard(
+            b.compare(">=", shifted, 0) if high - low == INT_MAX else b.compare("u<", shifted, high - low + 1), reason
+        )
+    return number.raw
+
+
 def exact_float(b: Builder, raw: Value, reason: str = "range") -> Value:
     """An int as a double, guarded to lose nothing."""
-    b.guard(b.compare("u<", b.emit("add", raw, b.const(EXACT_IN_DOUBLE)), 2 * EXACT_IN_DOUBLE), reason)
+    require_within(b, b.integer(raw), (-EXACT_IN_DOUBLE, EXACT_IN_DOUBLE - 1), reason)
     return b.emit("to_float", raw)
 
 
-def as_either(b: Builder, number: Number, reason: str = "range") -> Number:
-    if number.kind == "either":
+def convert(b: Builder, number: Number, kind: str, reason: str = "range") -> Number:
+    """The same object, as a kind that `common_kind` allows, or an `unsigned` as an `int`."""
+    if number.kind == kind:
         return number
-    raw = number.raw if number.kind == "float" else exact_float(b, number.raw, reason)
-    return Number("either", raw, number.box, b.const(number.kind == "int"))
+    if kind in ("int", "unsigned"):
+        return Number(kind, require_within(b, number, (0, INT_MAX), reason), number.box)
+    if number.kind in DTYPES:
+        return Number(kind, number.raw, number.box, b.const(AS_SCALAR))
+    if RAW_TYPES[kind] is INT:
+        return Number(kind, require_within(b, number, DTYPES[kind].limits, reason), number.box, b.const(AS_INT))
+    raw = number.raw if number.raw.type is FLOAT else exact_float(b, number.raw, reason)
+    is_int = number.is_int or b.const(number.kind == "int")
+    if DTYPES.get(kind) == FLOAT32:
+        b.guard(b.emit("fcmp", b.emit("to_single", raw), raw, imm="=="), reason)
+    return Number(
+        kind, raw, number.box, is_int if kind == "either" else b.select(is_int, b.const(AS_INT), b.const(AS_FLOAT))
+    )
+
+
+def truth_of(b: Builder, number: Number) -> Value:
+    if number.raw.type is not FLOAT:
+        return b.compare("!=", number.raw, 0) if number.raw.type is INT else number.raw
+    parts = [number.raw, *filter(None, [number.extra] * (number.kind == "complex"))]
+    return reduce(partial(b.emit, "or"), [b.emit("fcmp", part, b.const(0.0), imm="!=") for part in parts])
+
+
+def boxable(b: Builder, number: Number) -> Value:
+    """What the ops `box` and `put` take."""
+    return b.emit("unsigned", number.raw) if number.kind == "unsigned" else number.raw
 
 
 def singleton(b: Builder, number: Number) -> Value:
     if number.box is not b.graph.null:
         return number.box
-    if number.kind == "bool":
-        return b.select(number.raw, b.symbol("_Py_TrueStruct", OBJECT), b.symbol("_Py_FalseStruct", OBJECT))
+    if number.kind != "char":
+        return b.select(number.raw, *truth_objects(b, number.kind))
     return b.load_ref(b.emit("element", b.symbol("characters"), number.raw, imm=8), 0, KEPT)
 
 
@@ -149,17 +234,16 @@ def to_object(b: Builder, item: Item) -> Value:
             part.raw if letter == "i" and isinstance(part, Number) else to_object(b, part)
             for letter, part in zip(maker.parameters[item.kind in COUNTED :], item.parts, strict=False)
         ]
-        made = b.emit("call", *([b.const(len(args))] if item.kind in COUNTED else []), *args, imm=maker, result=SOLID)
+        count = [b.const(len(args))] * (item.kind in COUNTED)
+        made = b.emit("call", *count, *args, imm=maker, result=OBJECT if is_inert(item) else SOLID)
         for place, last in item.last_items:
             b.call(HOLD_ITEM, made, b.const(place), to_object(b, last))
         b.state.substitute(b.state.latest(item), Boxed(made, item.type))
         return made
     if not item.needs_box:
         return singleton(b, item)
-    if item.is_int:
-        box = b.call(BOX_EITHER, item.raw, b.emit("to_int", item.raw), item.is_int, item.box)
-    else:
-        box = b.emit("box", item.raw, item.box)
+    stub, operands = boxer(b, item)
+    box = b.call(BOXERS[stub], *operands, item.box) if stub in BOXERS else b.emit("box", boxable(b, item), item.box)
     give_box(b, item, box)
     return box
 
@@ -216,10 +300,10 @@ def share(b: Builder, number: Number) -> None:
     """This number is about to be known by two names that the builder cannot tell to be one."""
     if not number.needs_box or number.shared:
         return
-    if number.kind == "either" or (number.kind == "float" and b.losses("nan")):
+    if number.extra or (number.raw.type is FLOAT and b.losses("nan")):
         to_object(b, number)
         return
-    if number.kind == "float":
+    if number.raw.type is FLOAT:
         # Equal numbers may safely be one object, except for NaNs.
         b.guard(b.emit("fcmp", number.raw, number.raw, imm="=="), "nan")
     b.state.substitute(number, replace(number, shared=True))

@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from wager.compiler.frontend import (
-    arrays,
     attributes,
     binary_data,
+    buffers,
     calls,
+    complexes,
     containers,
     control,
     exceptions,
@@ -20,14 +21,17 @@ from wager.compiler.frontend import (
     mappings,
     matching,
     names,
+    number_calls,
     numbers,
     operators,
     resuming,
     returns,
+    scalars,
     sequences,
     slices,
     strings,
     subroutines,
+    wide,
 )
 from wager.compiler.frontend.boxing import to_object
 from wager.compiler.frontend.builder import Builder, Compilation, Declined, PathEnded
@@ -45,7 +49,8 @@ from wager.snapshot.request import Snapshot
 __all__ = ["Declined", "build"]
 
 TRANSLATORS = (attributes, calls, control, generic, iteration, names, numbers, operators, returns, sequences)
-TRANSLATORS_OF_DATA = (arrays, binary_data, containers, exceptions, generators, mappings, matching, slices, strings)
+TRANSLATORS_OF_DATA = (buffers, binary_data, containers, exceptions, generators, mappings, matching, slices, strings)
+TRANSLATORS_OF_NUMBERS = (complexes, number_calls, scalars, wide)
 """Importing these registers their handlers."""
 MOST_BUILDS = 16
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from wager.compiler.frontend.call_graph import CallGraph
 from wager.compiler.frontend.estimate import HELPER, Estimate
+from wager.compiler.frontend.kinds import NONE_TYPE
 from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Key, State
-from wager.compiler.frontend.values import NONE_TYPE, Boxed, Item, Number
+from wager.compiler.frontend.values import Boxed, Item, Number
 from wager.compiler.ir import rules
 from wager.compiler.ir.graph import Bet, Graph, Resume, Value
 from wager.compiler.ir.ops import ALIAS, GUARD, OPS
@@ -29,6 +30,7 @@ MOST_VALUES = 9000
 """Past this, a unit takes in no more callees."""
 _ERRORS = ("missing", "range", "quiet", "shape")
 """Bets that an instruction which raises is likely to lose."""
+_FARTHEST_USE = 24
 NO_FEEDBACK = Operand([], 0)
 
 
@@ -110,6 +112,7 @@ class Builder:
         self.kept_on_entry = 0
         self.at_loop_header = self.must_rebuild = False
         self.frame_stack = self.graph.null
+        self.finite_checks: dict[Value, Value] = {}
         self.estimate = Estimate()
         self.go_to: Callable[[int], None]
         self.walk: Callable[[dict[int, State]], None]
@@ -199,6 +202,30 @@ class Builder:
     def is_natural(self, index: int) -> bool:
         """Whether an operand has never been a negative int."""
         return not self.feedback(index).flags & SAW_NEGATIVE
+
+    def result_feedback(self, consumed: int) -> tuple[Operand, str]:
+        """What the log has of this instruction's result, where it is next seen, and the op that it is seen by."""
+        bytecode, instruction = self.frame.bytecode, self.instruction
+        here, following = bytecode.code.sites.get(instruction.start), bytecode.at.get(instruction.next, instruction)
+        index = (here.depth if here else 0) - consumed - (following.arg - 1 if following.op == "swap" else 0)
+        for _ in range(_FARTHEST_USE if here and not self._ignores_log else 0):
+            instruction = bytecode.at.get(
+                instruction.target or 0 if instruction.op == "jump" else instruction.next, instruction
+            )
+            site = bytecode.code.sites.get(instruction.start)
+            if site and site.count:
+                count = (
+                    len(instruction.arg[0])
+                    if instruction.op == "move"
+                    else 1
+                    if instruction.op.startswith("load")
+                    else len(site.operands)
+                )
+                if site.depth <= index:
+                    break
+                if site.depth - 1 - index < min(count, len(site.operands)):
+                    return site.operands[site.depth - 1 - index], instruction.op
+        return NO_FEEDBACK, ""
 
     def is_overwritten_next(self, key: Key) -> bool:
         following = self.frame.bytecode.at.get(self.instruction.next, self.instruction)
@@ -343,7 +370,7 @@ class Builder:
         self.at_loop_header = False
 
     def typed(self, value: Value, kind: str | None) -> Boxed:
-        return Boxed(value if not kind or kind in rules.INERT_TYPES else self.emit("assume", value, result=SOLID), kind)
+        return Boxed(value if not kind or rules.is_inert_type(kind) else self.emit("assume", value, result=SOLID), kind)
 
     def depth_left(self) -> Value:
         return self.graph.parameters[1] if self.subroutine else self.load(self.thread, L.thread_depth_left, THREAD)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from wager.compiler.frontend import iteration, numbers, sequences, text
+from wager.compiler.frontend import buffers, iteration, numbers, scalars, sequences, text
 from wager.compiler.frontend.boxing import (
+    any_kind,
     as_type,
-    expected_kind,
+    convert,
     expected_type,
     known_parts,
     number_at,
@@ -18,17 +19,19 @@ from wager.compiler.frontend.boxing import (
 from wager.compiler.frontend.builder import Builder
 from wager.compiler.frontend.control import quick_truth
 from wager.compiler.frontend.effects import complete
+from wager.compiler.frontend.kinds import CLASSIC, DTYPES, FLOAT64, INDEX_SCALARS, SINGLETONS, STR_TYPE, common_kind
 from wager.compiler.frontend.numbers import as_float, as_int, float_to_int, require_finite
 from wager.compiler.frontend.operators import call_special, guarded
 from wager.compiler.frontend.receivers import as_container, by_type, container_kind, receivers
 from wager.compiler.frontend.routines import COUNTED, QUIET_CALL, harmless, pure
 from wager.compiler.frontend.sequels import LENGTH, Sequel
-from wager.compiler.frontend.values import LIST_TYPE, STR_TYPE, Boxed, Item, Number, Virtual
+from wager.compiler.frontend.values import LIST_TYPE, Boxed, Item, Number, Virtual
 from wager.compiler.frontend.variables import read
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import CELLS, FIXED, INT_MAX, INT_MIN, MAYBE, SOLID, TYPES
 from wager.cpython.layout import L
 from wager.snapshot.request import Callee
+from wager.snapshot.shared import SAW_UNSIGNED
 
 
 class Call:
@@ -44,9 +47,9 @@ class Call:
         return self.b.peek(self.depth(index))
 
     def kinds(self) -> list[str | None]:
-        return [expected_kind(self.b, self.depth(index)) for index in range(self.count)]
+        return [any_kind(self.b, self.depth(index)) for index in range(self.count)]
 
-    def numbers(self, *counts: int, kinds: tuple[str, ...] = ("int", "bool", "float", "either")) -> list[Number]:
+    def numbers(self, *counts: int, kinds: tuple[str, ...] = CLASSIC) -> list[Number]:
         if self.count not in counts or any(kind not in kinds for kind in self.kinds()):
             raise NoFastPath
         return [number_at(self.b, self.depth(index)) for index in range(self.count)]
@@ -55,7 +58,7 @@ class Call:
         return [as_int(self.b, number) for number in self.numbers(*counts, kinds=("int", "bool"))]
 
     def floats(self, *counts: int) -> list[Value]:
-        return [as_float(self.b, number) for number in self.numbers(*counts)]
+        return [as_float(self.b, number) for number in self.numbers(*counts, kinds=scalars.REAL_KINDS)]
 
     def receiver(self, symbol: str | None, *counts: int) -> Value:
         """`self`, which is then no longer an argument. It is of the given type, or of one derived from it."""
@@ -135,6 +138,8 @@ def _len(b: Builder, site: Call) -> Item:
     kind = container_kind(b, 0, "__len__")
     if site.count == 1 and call_special(b, "__len__", (0,), Sequel(LENGTH), site.consumed):
         raise Finished
+    if site.count == 1 and (view := buffers.view_at(b, 0)):
+        return b.integer(view.sizes[0])
     if site.count != 1 or kind not in sequences.SIZED:
         raise NoFastPath
     parts = known_parts(b, b.peek())
@@ -161,8 +166,11 @@ def _abs(b: Builder, site: Call) -> Item:
 
 @fast_path("min max")
 def _extreme(b: Builder, site: Call) -> Item:
-    site.numbers(2, 3, 4, 5, kinds=("int", "float", "either"))
     kinds = set(site.kinds())
+    kind = common_kind(kinds)
+    if not kind or kind in (*SINGLETONS, "complex") or (kind in DTYPES and not scalars.can_cast(b, kind)):
+        raise NoFastPath
+    site.numbers(2, 3, 4, 5, kinds=scalars.REAL_KINDS)
     for index in range(site.count):
         # The result is one of the arguments, which may live on under another name.
         number = site.item(index)
@@ -175,18 +183,18 @@ def _extreme(b: Builder, site: Call) -> Item:
             home.item is number for home in b.state.homes.values()
         ):
             share(b, number) if len(kinds) == 1 else to_object(b, number)
-    best, *others = [number if len(kinds) == 1 else numbers.widened(b, number) for number in site.numbers(site.count)]
+    best, *others = [convert(b, number, kind) for number in site.numbers(site.count, kinds=scalars.REAL_KINDS)]
     for other in others:
-        better = numbers.compare_numbers(b, "<" if site.callee.name == "min" else ">", other, best)
-        is_int = b.select(better, other.is_int, best.is_int) if other.is_int and best.is_int else None
+        better = scalars.compare_alike(b, "<" if site.callee.name == "min" else ">", other, best)
+        extra = b.select(better, other.extra, best.extra) if other.extra and best.extra else None
         raw, box = b.select(better, other.raw, best.raw), b.select(better, other.box, best.box)
-        best = Number(best.kind, raw, box, is_int, best.shared or other.shared)
+        best = Number(best.kind, raw, box, extra, best.shared or other.shared)
     return best
 
 
 @fast_path("int math.trunc math.floor math.ceil round")
 def _to_int(b: Builder, site: Call) -> Item:
-    (number,) = site.numbers(1)
+    (number,) = site.numbers(1, kinds=(*CLASSIC, FLOAT64.kind, FLOAT64.kind + "?"))
     if number.kind in ("int", "bool"):
         return number if number.kind == "int" else b.integer(as_int(b, number))
     rounding = {"math.floor": "floor", "math.ceil": "ceil", "round": "rint"}.get(site.callee.name)
@@ -228,7 +236,7 @@ def _divmod(b: Builder, site: Call) -> Item:
     return Virtual("tuple", tuple(part for part in parts if part))
 
 
-_POWER_MOD, _GCD, _ISQRT = pure("power_mod", "iii>i"), pure("gcd", "ii>i"), pure("isqrt", "i>i")
+POWER_MOD, _GCD, _ISQRT = pure("power_mod", "iii>i"), pure("gcd", "ii>i"), pure("isqrt", "i>i")
 
 
 @fast_path("pow")
@@ -236,7 +244,7 @@ def _pow(b: Builder, site: Call) -> Item:
     if site.count == 3:
         base, exponent, modulus = site.ints(3)
         modulus = b.checked(modulus, b.emit("and", b.compare(">=", exponent, 0), b.compare(">", modulus, 0)), "range")
-        return b.integer(b.call(_POWER_MOD, b.emit("floor_mod", base, modulus), exponent, modulus))
+        return b.integer(b.call(POWER_MOD, b.emit("floor_mod", base, modulus), exponent, modulus))
     result = numbers.operate(b, "**", *site.numbers(2, kinds=("int", "float")))
     assert result
     return result
@@ -257,7 +265,8 @@ def _isqrt(b: Builder, site: Call) -> Item:
 
 @fast_path("range")
 def _range(b: Builder, site: Call) -> Item:
-    bounds = site.numbers(1, 2, 3, kinds=("int",))
+    bounds = site.numbers(1, 2, 3, kinds=("int", *INDEX_SCALARS))
+    bounds = [number if number.kind == "int" else b.integer(number.raw) for number in bounds]
     if len(bounds) == 3:
         b.guard(b.compare("!=", bounds[2].raw, 0), "range")
         if bounds[2].raw.constant is None and b.is_natural(0) and not b.losses("sign"):
@@ -351,13 +360,6 @@ def _harmless_math(b: Builder, site: Call) -> Item:
     return b.real(b.emit("unbox_float", b.emit("guard_bound", result, bet="range")))
 
 
-@fast_path("int.bit_length")
-def _bit_length(b: Builder, site: Call) -> Item:
-    if site.callee.kind != "descriptor":
-        raise NoFastPath
-    return b.integer(b.emit("bit_length", *site.ints(1)))
-
-
 _RANDOM_BITS, _RANDOM_FRACTION = harmless("random_bits", "oi>i", "random"), harmless("random_fraction", "o>i", "random")
 
 
@@ -371,8 +373,10 @@ def _random(b: Builder, site: Call) -> Item:
 def _getrandbits(b: Builder, site: Call) -> Item:
     generator = site.receiver(None, 1)
     (count,) = site.ints(1)
-    b.guard(b.compare("u<", b.emit("sub", count, b.const(1)), 63), "range")
-    return b.integer(b.emit("and", b.call(_RANDOM_BITS, generator, count), b.const(INT_MAX)))
+    is_long = count.constant == 64 or b.losses("size") or b.result_feedback(site.consumed)[0].flags & SAW_UNSIGNED
+    b.guard(b.compare("u<", b.emit("sub", count, b.const(1)), 64 if is_long else 63), "range" if is_long else "size")
+    bits = b.call(_RANDOM_BITS, generator, count)
+    return Number("unsigned", bits, b.graph.null) if is_long else b.integer(b.emit("and", bits, b.const(INT_MAX)))
 
 
 @fast_path("operator.index")

@@ -8,6 +8,7 @@ from wager.compiler.frontend.boxing import as_type, expected_kind, expected_type
 from wager.compiler.frontend.builder import Builder, tries
 from wager.compiler.frontend.builtins import Call, NoFastPath, fast_path
 from wager.compiler.frontend.effects import complete, quietly
+from wager.compiler.frontend.kinds import STR_TYPE
 from wager.compiler.frontend.mappings import has_plain_key, tagged
 from wager.compiler.frontend.numbers import compare_numbers
 from wager.compiler.frontend.receivers import as_container, container_kind
@@ -20,7 +21,6 @@ from wager.compiler.frontend.values import (
     LIST_TYPE,
     RANGE_TYPE,
     SET_TYPE,
-    STR_TYPE,
     TUPLE_TYPE,
     Boxed,
     Item,

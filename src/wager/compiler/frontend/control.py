@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial, reduce
 
-from wager.compiler.frontend.boxing import constant, expected_kind, number_at, to_object
+from wager.compiler.frontend.boxing import any_kind, constant, number_at, to_object, truth_of
 from wager.compiler.frontend.builder import Builder, Declined, PathEnded, handles
 from wager.compiler.frontend.effects import call_foreign, complete, resume_after_foreign
+from wager.compiler.frontend.kinds import BOOL_TYPE, NONE_TYPE
 from wager.compiler.frontend.receivers import as_container, container_kind, receivers
 from wager.compiler.frontend.routines import foreign, pure
 from wager.compiler.frontend.sequences import SIZED, length_of
-from wager.compiler.frontend.values import BOOL_TYPE, NONE_TYPE, Boxed, Item, Number, Virtual
+from wager.compiler.frontend.values import Boxed, Item, Number, Virtual
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.rules import INERT_TYPES
+from wager.compiler.ir.rules import PLAIN_TYPES
 from wager.compiler.ir.types import KEYS, SHAPE, TYPES
 
 _IS_TRUE, _PLAIN_TRUTH = foreign("PyObject_IsTrue", "o>j"), pure("plain_truth", "o>i", SHAPE, KEYS, TYPES)
@@ -93,15 +94,8 @@ def jump(b: Builder, arg: None) -> None:
 def quick_truth(b: Builder, depth: int) -> Value | None:
     """A stack entry's truth, if that can be had without foreign code."""
     item = b.peek(depth)
-    if expected_kind(b, depth):
-        number = number_at(b, depth)
-        if number.kind == "bool":
-            return number.raw
-        return (
-            b.compare("!=", number.raw, 0)
-            if number.kind == "int"
-            else b.emit("fcmp", number.raw, b.const(0.0), imm="!=")
-        )
+    if any_kind(b, depth):
+        return truth_of(b, number_at(b, depth))
     if isinstance(item, Number):
         return b.graph.true
     if isinstance(item, Virtual) and not item.layout:
@@ -129,7 +123,7 @@ def _truth_of_builtin(b: Builder, depth: int) -> Value | None:
     if (
         b.losses("shape")
         or not seen
-        or not all(facts.always_true or facts.symbol in (*SIZED, *INERT_TYPES) for facts in seen)
+        or not all(facts.always_true or facts.symbol in (*SIZED, *PLAIN_TYPES) for facts in seen)
     ):
         return None
     truth = b.call(_PLAIN_TRUTH, to_object(b, b.peek(depth)))

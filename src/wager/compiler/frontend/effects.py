@@ -43,8 +43,8 @@ def make_frames_true(b: Builder) -> None:
     b.estimate.interruptions += b.frame.frequency
     link_frames(b, len(b.frames))
     for item in [part for entry in b.stack for part in within(entry)]:
-        if isinstance(item, Virtual) and item.kind in ("instance", "generator"):
-            to_object(b, item)  # Its class or function may change.
+        if isinstance(item, Virtual) and item.is_fragile:
+            to_object(b, item)
     for key in list(b.state.homes):
         flush(b, key)
     for frame in b.frames:

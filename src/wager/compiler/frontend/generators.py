@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wager.compiler.frontend import builtins, entering, fusing, mappings, numbers, resuming
-from wager.compiler.frontend.boxing import as_type, expected_kind, expected_type, kind_of_types, number_at, to_object
+from wager.compiler.frontend.boxing import as_type, expected_kind, expected_type, number_at, to_object
 from wager.compiler.frontend.builder import Builder, PathEnded, handles, tries
 from wager.compiler.frontend.control import fork, quick_truth, unsupported
 from wager.compiler.frontend.effects import (
@@ -14,6 +14,7 @@ from wager.compiler.frontend.effects import (
     resume_after_foreign,
     show_position,
 )
+from wager.compiler.frontend.kinds import kind_of_operands
 from wager.compiler.frontend.operators import guarded
 from wager.compiler.frontend.receivers import receivers
 from wager.compiler.frontend.returns import return_to_caller
@@ -136,8 +137,7 @@ def iterate_by_generator(b: Builder, arg: None) -> bool:
 
 def _yielded_kind(bytecode: Bytecode) -> str | None:
     sites = [bytecode.code.sites.get(each.start) for each in bytecode.instructions if each.op == "yield"]
-    types = {facts.symbol for site in sites if site and site.count for facts in site.operands[0].types}
-    return kind_of_types(set(types))
+    return kind_of_operands([site.operands[0] for site in sites if site and site.count])
 
 
 def consume(b: Builder, callee: Callee, function: Item, args: list[Item], keywords: list[str], consumed: int) -> bool:

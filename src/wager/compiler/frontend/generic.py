@@ -6,16 +6,9 @@ from wager.compiler.frontend.boxing import known_parts, to_object
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.control import unsupported
 from wager.compiler.frontend.effects import call_foreign, generic, resume_after_foreign
+from wager.compiler.frontend.kinds import STR_TYPE
 from wager.compiler.frontend.routines import DICT_SET_ITEM, foreign, harmless, pure
-from wager.compiler.frontend.values import (
-    DICT_TYPE,
-    SET_TYPE,
-    STR_TYPE,
-    TUPLE_TYPE,
-    Boxed,
-    Item,
-    Virtual,
-)
+from wager.compiler.frontend.values import DICT_TYPE, SET_TYPE, TUPLE_TYPE, Boxed, Item, Virtual
 from wager.compiler.frontend.variables import publish
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import KEYS, OBJECT, SOLID, TYPES, Place

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from wager.compiler.frontend.boxing import to_object
 from wager.compiler.frontend.builder import Builder
-from wager.compiler.frontend.values import INT_TYPE, NONE_TYPE, Number, is_inert
+from wager.compiler.frontend.kinds import INT_TYPE, NONE_TYPE
+from wager.compiler.frontend.values import Number, is_inert
 from wager.compiler.frontend.variables import put_number
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.rules import INERT_TYPES
+from wager.compiler.ir.rules import is_inert_type
 from wager.compiler.ir.types import MAYBE, OBJECT, Place
 
 
@@ -15,7 +16,7 @@ def store_in(b: Builder, base: Value, place: Place, depth: int, may_be_empty: bo
     """Store a stack entry, which the caller then pops without letting go of it. No guard may follow."""
     item, seen = b.peek(depth), b.seen_types(depth)
     looks_inert = is_inert(item) or (
-        not item.type and bool(seen) and all(facts.symbol in INERT_TYPES for facts in seen)
+        not item.type and bool(seen) and all(is_inert_type(facts.symbol) for facts in seen)
     )
     is_none = NONE_TYPE in ([item.type] if item.type else [facts.symbol for facts in seen])
     if not looks_inert or is_none or b.losses("replace") or (may_be_empty and b.losses("unbound")):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from wager.compiler.frontend import resuming
+from wager.compiler.frontend import buffers, resuming
 from wager.compiler.frontend.boxing import as_type, to_object, unbox
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.control import fork
@@ -22,6 +22,7 @@ from wager.compiler.frontend.routines import foreign, harmless
 from wager.compiler.frontend.sequences import item_at, length_of, readable
 from wager.compiler.frontend.stepping import COUNTER_TYPE, CURSOR_TYPES, ITERATORS, STEPPED_TYPES, step
 from wager.compiler.frontend.values import (
+    ARRAY_TYPE,
     LIST_TYPE,
     RANGE_TYPE,
     Boxed,
@@ -63,13 +64,17 @@ def can_iterate(b: Builder, depth: int) -> bool:
     if isinstance(item, Virtual) and item.kind in ("counter", "cursor", "enumerate", "zip"):
         return True
     kind = container_kind(b, depth, "__iter__")
-    return kind in (RANGE_TYPE, *CURSOR_TYPES.values()) and not (b.losses("range") or b.losses("shape"))
+    is_known = kind in (RANGE_TYPE, *CURSOR_TYPES.values()) or buffers.gives_items(kind, buffers.form_at(b, depth))
+    return is_known and not (b.losses("range") or b.losses("shape"))
 
 
 def iterator_over(b: Builder, depth: int) -> Virtual:
     item, kind = b.peek(depth), container_kind(b, depth, "__iter__")
     if isinstance(item, Virtual) and item.kind == "range":
         return _counter(b, *(as_int(b, part) for part in item.parts if isinstance(part, Number)))
+    if view := buffers.view_at(b, depth):
+        source = Boxed(to_object(b, view.source), kind)
+        return Virtual("cursor", (source, b.integer(0)), buffer_form=view.form)
     if isinstance(item, Virtual) and item.kind != "tuple":
         return item
     assert kind
@@ -107,10 +112,11 @@ def get_iter(b: Builder, arg: None) -> None:
         generic(b, _GET_ITER, [b.peek()], 1)
 
 
-def _is_unpackable(facts: TypeFacts) -> bool:
+def _is_unpackable(b: Builder, facts: TypeFacts) -> bool:
     if facts.symbol in (_ENUMERATE_TYPE, _ZIP_TYPE):
-        return bool(facts.sources) and all(map(_is_unpackable, facts.sources or ()))
-    return facts.symbol in (COUNTER_TYPE, *CURSOR_TYPES)
+        return bool(facts.sources) and all(_is_unpackable(b, source) for source in facts.sources or ())
+    kind = buffers.ITERATED.get(facts.name or facts.symbol)
+    return facts.symbol in (COUNTER_TYPE, *CURSOR_TYPES) or buffers.gives_items(kind, buffers.form_to_bet(b, facts))
 
 
 def can_unpack_iterator(b: Builder) -> bool:
@@ -118,7 +124,7 @@ def can_unpack_iterator(b: Builder) -> bool:
     seen = b.seen_types(0)
     if not b.feedback(0).flags & SAW_SOLE or any(each.op == "yield" for each in b.frame.bytecode.seen):
         return False
-    return len(seen) == 1 and _is_unpackable(seen[0]) and not b.losses("iterator") and not b.losses("range")
+    return len(seen) == 1 and _is_unpackable(b, seen[0]) and not b.losses("iterator") and not b.losses("range")
 
 
 def take_iterator(b: Builder) -> None:
@@ -132,7 +138,9 @@ def take_iterator(b: Builder) -> None:
 
 
 def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
-    real = as_type(b, Boxed(real), facts.symbol, "iterator")
+    real = (
+        require_types(b, Boxed(real), [facts]) if facts.version else as_type(b, Boxed(real), facts.symbol, "iterator")
+    )
     b.guard(b.compare("==", b.load(real, L.refcount, ITERATORS), 1), "iterator")
     if facts.symbol == COUNTER_TYPE:
         start, stride, left = (
@@ -145,12 +153,19 @@ def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
         if INDEXED_COUNTER:
             start = b.emit("add", start, b.emit("mul", b.load(real, L.counter_index, ITERATORS), stride))
         return _counter(b, start, stop, stride)
-    if facts.symbol in CURSOR_TYPES:
-        kind = CURSOR_TYPES[facts.symbol]
+    if kind := (CURSOR_TYPES | buffers.ITERATED).get(facts.name or facts.symbol):
         sequence = b.emit("guard_bound", b.load_ref(real, L.iterator_sequence.offset, ITERATORS, MAYBE), bet="iterator")
         index = b.load(real, L.iterator_index, ITERATORS)
         b.guard(b.compare(">=", index, 0), "iterator")
-        return Virtual("cursor", (Boxed(as_type(b, Boxed(sequence), kind, "iterator"), kind), b.integer(index)))
+        held = (
+            b.typed(sequence, kind)
+            if kind == ARRAY_TYPE
+            else Boxed(as_type(b, Boxed(sequence), kind, "iterator"), kind)
+        )
+        form = buffers.form_to_bet(b, facts)
+        if form:
+            buffers.open_view(b, held, form)  # An exit could not make the iterator of a released view.
+        return Virtual("cursor", (held, b.integer(index)), buffer_form=form)
     assert facts.sources
     if facts.symbol == _ENUMERATE_TYPE:
         source = _unpacked(b, b.load_ref(real, L.enumerate_source.offset, ITERATORS), facts.sources[0])
@@ -180,6 +195,10 @@ def _sequence(iterator: Virtual) -> tuple[Value, str]:
     return sequence.value, sequence.type
 
 
+def _view(b: Builder, cursor: Virtual) -> buffers.View:
+    return buffers.open_view(b, cursor.parts[0], cursor.buffer_form)
+
+
 def _sources(iterator: Virtual) -> list[Virtual]:
     return [part for part in iterator.parts if isinstance(part, Virtual)]
 
@@ -197,7 +216,8 @@ def _has_next(b: Builder, iterator: Virtual) -> Value:
         value, stop, stride = _raws(iterator)
         return b.select(b.compare(">", stride, 0), b.compare("<", value, stop), b.compare(">", value, stop))
     if iterator.kind == "cursor":
-        return b.compare("<", _raws(iterator)[0], length_of(b, *_sequence(iterator)))
+        length = _view(b, iterator).sizes[0] if iterator.buffer_form else length_of(b, *_sequence(iterator))
+        return b.compare("<", _raws(iterator)[0], length)
     more = b.graph.true
     for source in _sources(iterator):
         more = b.emit("and", more, _has_next(b, source))
@@ -212,6 +232,8 @@ def _advance(b: Builder, iterator: Virtual) -> Item:
     position = _raws(iterator)[0]
     if iterator.kind == "counter":
         item: Item = b.integer(position)
+    elif iterator.buffer_form:
+        item = buffers.item_in(b, _view(b, iterator), [b.emit("assume", position)])
     elif iterator.kind == "cursor":
         item = item_at(b, *_sequence(iterator), b.emit("assume", position))
     else:
@@ -238,7 +260,10 @@ def for_iter(b: Builder, pops: bool) -> None:
         elif pops:
             complete(b, 1)
 
-    if isinstance(iterator, Virtual) and _is_steppable(iterator) and _is_private(b, iterator):
+    is_refused = (b.losses("buffer") or b.losses("range")) and any(
+        isinstance(part, Virtual) and part.buffer_form for part in within(iterator)
+    )
+    if isinstance(iterator, Virtual) and _is_steppable(iterator) and _is_private(b, iterator) and not is_refused:
         fork(b, b.negate(_has_next(b, iterator)), finish, lambda: b.stack.append(_advance(b, iterator)))
     types = [] if b.losses("iterator") or not isinstance(iterator, Boxed) else b.seen_types(0)
     if 0 < len(types) <= 3 and all(facts.symbol in STEPPED_TYPES for facts in types):

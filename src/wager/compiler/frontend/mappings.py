@@ -7,6 +7,7 @@ from wager.compiler.frontend.builder import Builder, tries
 from wager.compiler.frontend.builtins import Call, NoFastPath, fast_path
 from wager.compiler.frontend.effects import complete, generic
 from wager.compiler.frontend.heap import store_in
+from wager.compiler.frontend.kinds import DTYPES, STR_TYPE
 from wager.compiler.frontend.operators import call_special
 from wager.compiler.frontend.receivers import as_container, container_kind, receivers
 from wager.compiler.frontend.routines import GET_ITEM, PREPARE_DICT, harmless, pure
@@ -15,7 +16,6 @@ from wager.compiler.frontend.values import (
     DICT_TYPE,
     FROZENSET_TYPE,
     SET_TYPE,
-    STR_TYPE,
     TUPLE_TYPE,
     Boxed,
     Item,
@@ -25,6 +25,7 @@ from wager.compiler.frontend.values import (
 )
 from wager.compiler.frontend.variables import keep_globals_apart, let_go, simple_entries
 from wager.compiler.ir.graph import Value
+from wager.compiler.ir.rules import PLAIN_TYPES
 from wager.compiler.ir.types import ANY_NAME, KEYS, MAYBE, NAMED, Place
 from wager.snapshot.shared import MANY_TYPES
 
@@ -45,8 +46,8 @@ def has_plain_key(b: Builder, depth: int) -> bool:
     if b.losses("key"):
         return False
     return (
-        is_inert(item)
-        or item.type == TUPLE_TYPE
+        item.type in (*PLAIN_TYPES, TUPLE_TYPE)
+        or (isinstance(item, Number) and item.kind not in DTYPES)
         or bool(operand.flags & MANY_TYPES)
         or all(f.is_plain_key for f in operand.types)
     )

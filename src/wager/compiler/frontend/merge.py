@@ -10,8 +10,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from wager.compiler.frontend.boxing import as_either, share, singleton, to_object, unbox
+from wager.compiler.frontend.boxing import convert, share, singleton, to_object, unbox
 from wager.compiler.frontend.builder import Builder
+from wager.compiler.frontend.kinds import EXTRA_TYPES, LOOSER, NUMBER_TYPES, RAW_TYPES, SINGLETONS, UNIONS, common_kind
 from wager.compiler.frontend.shapes import (
     BoxedShape,
     HomeShape,
@@ -25,7 +26,7 @@ from wager.compiler.frontend.shapes import (
     shape_of,
 )
 from wager.compiler.frontend.state import GLOBAL, Home, Key, State
-from wager.compiler.frontend.values import NUMBER_TYPES, RAW_TYPES, Boxed, Item, Number, Virtual, within
+from wager.compiler.frontend.values import Boxed, Item, Number, Virtual, within
 from wager.compiler.frontend.variables import empty_slot, flush, link_frames, read, require_inert
 from wager.compiler.ir.graph import Block, Value
 from wager.compiler.ir.ops import OPS
@@ -126,7 +127,7 @@ class Meeting:
         b, shape = self.b, brought.item
         if (
             isinstance(shape, NumberShape)
-            and shape.kind == "either"
+            and shape.kind in UNIONS
             and not _has_memory(first, place)
             and b.losses(_reason(place))
         ):
@@ -148,10 +149,10 @@ class Meeting:
         if not isinstance(shape, NumberShape) or not brought.dirty or losses > 2:
             return _IN_MEMORY, None
         if not brought.other:
-            return (_ALWAYS, shape) if shape.kind != "either" or not losses else (_IN_MEMORY, None)
-        if live and not brought.partial and shape.kind != "char" and losses < 1 + (shape.kind == "float"):
-            kind = "either" if losses else shape.kind
-            return _ALWAYS, NumberShape(kind, None if kind == "bool" else Type.MAYBE, shape.shared and not losses)
+            return (_ALWAYS, shape) if shape.kind not in UNIONS or not losses else (_IN_MEMORY, None)
+        if live and not brought.partial and shape.kind != "char" and losses < 1 + (shape.kind in LOOSER):
+            kind = LOOSER[shape.kind] if losses else shape.kind
+            return _ALWAYS, NumberShape(kind, None if kind in SINGLETONS else Type.MAYBE, shape.shared and not losses)
         return _SOMETIMES, shape._replace(box=shape.box and Type.MAYBE)
 
     def conform(self, state: State) -> bool:
@@ -203,12 +204,12 @@ class Meeting:
             isinstance(item, Virtual) or (isinstance(item, Number) and item.needs_box)
         ):
             to_object(b, item)
-        elif isinstance(shape, NumberShape) and isinstance(item, Number) and shape.kind == "either" != item.kind:
-            if item.kind in ("int", "float"):
+        elif isinstance(shape, NumberShape) and isinstance(item, Number) and shape.kind != item.kind:
+            if common_kind((item.kind, shape.kind)) == shape.kind:
                 if item.needs_box and (item.shared or self._count(b.state)[item] > 1):
                     to_object(b, item)
                     return self._conformed(item, shape, reason)
-                return as_either(b, item, reason)
+                return convert(b, item, shape.kind, reason)
         elif isinstance(shape, VirtualShape) and isinstance(item, Virtual) and len(shape.parts) == len(item.parts):
             parts = tuple(
                 self._conformed(part, inner, reason) for part, inner in zip(item.parts, shape.parts, strict=True)
@@ -275,11 +276,12 @@ class Meeting:
         if isinstance(shape, NumberShape):
             raw = self._phi(RAW_TYPES[shape.kind])
             box = self._phi(shape.box) if shape.box else self.b.graph.null
-            return Number(shape.kind, raw, box, self._phi(BOOL) if shape.kind == "either" else None, shape.shared)
+            extra = self._phi(EXTRA_TYPES[shape.kind]) if shape.kind in EXTRA_TYPES else None
+            return Number(shape.kind, raw, box, extra, shape.shared)
         if isinstance(shape, VirtualShape):
-            kind, layout, code, pause, count = shape.form
+            kind, *details, count = shape.form
             parts = first.parts if isinstance(first, Virtual) else [first] * count
-            return Virtual(kind, tuple(map(self._instance, parts, shape.parts)), layout, code, pause)
+            return Virtual(kind, tuple(map(self._instance, parts, shape.parts)), *details)  # type: ignore[arg-type]
         return first
 
     def connect(self, state: State) -> None:
@@ -311,8 +313,7 @@ class Meeting:
             return [item.value if isinstance(item, Boxed) else singleton(self.b, item)]
         if isinstance(shape, NumberShape):
             assert isinstance(item, Number) and item.kind == shape.kind
-            is_int = [item.is_int] if item.is_int and shape.kind == "either" else []
-            return [item.raw, *([item.box] if shape.box else []), *is_int]
+            return [item.raw, *([item.box] if shape.box else []), *filter(None, [item.extra])]
         if isinstance(shape, VirtualShape):
             assert isinstance(item, Virtual)
             return [
@@ -326,7 +327,7 @@ class Meeting:
 def _has_dummy(shape: Shape) -> bool:
     """Whether an object of this shape can be made from zeros and None, on a path that has none."""
     if isinstance(shape, VirtualShape):
-        return shape.form[0] in ("tuple", "instance") and all(map(_has_dummy, shape.parts))
+        return shape.form[0] in ("tuple", "instance", "wide") and all(map(_has_dummy, shape.parts))
     return isinstance(shape, NumberShape | BoxedShape)
 
 
@@ -340,9 +341,9 @@ def _dummy(b: Builder, shape: Shape) -> Item:
     if isinstance(shape, VirtualShape):
         return Virtual(shape.form[0], tuple(_dummy(b, part) for part in shape.parts))
     if isinstance(shape, NumberShape):
-        return Number(
-            shape.kind, b.const({INT: 0, FLOAT: 0.0, BOOL: False}[RAW_TYPES[shape.kind]]), b.graph.null, b.graph.false
-        )
+        zeros = {INT: b.const(0), FLOAT: b.const(0.0), BOOL: b.graph.false}
+        extra = zeros[EXTRA_TYPES[shape.kind]] if shape.kind in EXTRA_TYPES else None
+        return Number(shape.kind, zeros[RAW_TYPES[shape.kind]], b.graph.null, extra)
     return b.none
 
 

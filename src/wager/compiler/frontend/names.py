@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wager.compiler.frontend.boxing import expected_kind, number_at, to_object, tuple_item
+from wager.compiler.frontend.boxing import any_kind, number_at, to_object, tuple_item
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.control import unsupported
 from wager.compiler.frontend.effects import generic
@@ -31,7 +31,7 @@ def move(b: Builder, arg: tuple[tuple[int, ...], tuple[int, ...]]) -> None:
     stores, loads = arg
     depth = b.frame.depth
     for place in range(len(stores)):
-        if depth < b.state.linked and expected_kind(b, place):
+        if depth < b.state.linked and any_kind(b, place):
             number_at(b, place)
     deferred = [can_defer(b, (depth, index), b.peek(place)) for place, index in enumerate(stores)]
     if stores and not any(b.feedback(len(stores) + place).flags & SAW_SOLE for place in range(len(stores))):
@@ -107,7 +107,7 @@ def store_global(b: Builder, index: int) -> None:
     if b.losses("global") > 1:
         generic(b, DICT_SET_ITEM, [b.frame.globals, b.name_object(name), b.peek()], 1)
         return
-    if expected_kind(b, 0):
+    if any_kind(b, 0):
         number_at(b, 0)
     key = GLOBAL, name
     if not _shares_globals(b):

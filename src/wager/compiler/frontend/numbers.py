@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from wager.compiler.frontend import text
-from wager.compiler.frontend.boxing import EXACT_IN_DOUBLE, as_either, exact_float, expected_kind, number_at
+from wager.compiler.frontend.boxing import EXACT_IN_DOUBLE, convert, exact_float, expected_kind, number_at
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.effects import complete, generic
-from wager.compiler.frontend.inert import operate_quietly
+from wager.compiler.frontend.kinds import DTYPES, UINT64
+from wager.compiler.frontend.plain import operate_quietly
 from wager.compiler.frontend.routines import foreign, pure
 from wager.compiler.frontend.values import Boxed, Item, Number
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.ops import WIDE
-from wager.compiler.ir.types import INT_MIN
+from wager.compiler.ir.types import BOOL, FLOAT, INT_MIN
 from wager.cpython.bytecode import COMPARISONS
+from wager.snapshot.shared import SAW_BIG, WIDE_OPERATORS
 
-_NAMES = {"+": "Add", "-": "Subtract", "*": "Multiply", "/": "TrueDivide", "//": "FloorDivide", "%": "Remainder"}
-_NAMES |= {"&": "And", "|": "Or", "^": "Xor", "<<": "Lshift", ">>": "Rshift", "@": "MatrixMultiply", "**": "Power"}
+_NAMES = WIDE_OPERATORS | {
+    "/": "TrueDivide",
+    "//": "FloorDivide",
+    "%": "Remainder",
+    "@": "MatrixMultiply",
+    "**": "Power",
+}
 _GENERIC = {
     (operator, in_place): foreign(f"PyNumber_{'InPlace' * in_place}{name}", "ooo>M" if operator == "**" else "oo>M")
     for operator, name in _NAMES.items()
@@ -27,28 +33,38 @@ _UNARY = {
 _COMPARE, _COMPARE_TO_BOOL = foreign("PyObject_RichCompare", "ooi>M"), foreign("compare_to_bool", "ooi>j")
 _FMOD, POW, _INT_POWER = pure("fmod", "ff>f"), pure("pow", "ff>f"), pure("int_power", "ii>i")
 
-_ARITHMETIC = {"+": "add", "-": "sub", "*": "mul"}
-_BITWISE = {"&": "and", "|": "or", "^": "xor"}
+ARITHMETIC = {"+": "add", "-": "sub", "*": "mul"}
+BITWISE = {"&": "and", "|": "or", "^": "xor"}
 _INTEGRAL = ("int", "bool")
 
 
 def as_int(b: Builder, number: Number) -> Value:
     if number.is_int:
         return b.emit("to_int", b.checked(number.raw, number.is_int, "range"))
-    return b.emit("widen", number.raw) if number.kind == "bool" else number.raw
+    return b.emit("widen", number.raw) if number.raw.type is BOOL else number.raw
 
 
 def as_float(b: Builder, number: Number) -> Value:
     """Rounded, as when an int meets a float in arithmetic."""
-    return b.emit("to_float", as_int(b, number)) if number.kind in _INTEGRAL else number.raw
+    if number.raw.type is FLOAT:
+        return number.raw
+    return b.emit("to_float", as_int(b, number), imm="unsigned" if is_unsigned(number) else None)
+
+
+def is_unsigned(number: Number) -> bool:
+    return number.kind == "unsigned" or DTYPES.get(number.kind) == UINT64
 
 
 def as_exact_float(b: Builder, number: Number) -> Value:
     return exact_float(b, as_int(b, number)) if number.kind in _INTEGRAL else number.raw
 
 
+def is_finite(b: Builder, raw: Value) -> Value:
+    return b.emit("fcmp", b.emit("fexact", raw, imm="fabs"), b.const(float("inf")), imm="<")
+
+
 def require_finite(b: Builder, raw: Value) -> Value:
-    b.guard(b.emit("fcmp", b.emit("fexact", raw, imm="fabs"), b.const(float("inf")), imm="<"), "range")
+    b.guard(is_finite(b, raw), "range")
     return raw
 
 
@@ -76,7 +92,7 @@ def _may_be_fixed(b: Builder) -> bool:
 
 def steady(b: Builder, raw: Value, depth: int) -> Value:
     """Bet that an int that has never varied is a constant."""
-    value = b.feedback(depth).value
+    value = None if b.feedback(depth).flags & SAW_BIG else b.feedback(depth).value
     if raw.constant is not None or value is None or b.losses("value") or not _may_be_fixed(b):
         return raw
     b.guard(b.compare("==", raw, value), "value")
@@ -92,15 +108,10 @@ def int_divisor(b: Builder, dividend: Value, divisor: Value) -> Value:
 
 def int_operation(b: Builder, operator: str, left: Value, right: Value) -> Number | None:
     overflows = b.losses("overflow")
-    if operator in _BITWISE:
-        return b.integer(b.emit(_BITWISE[operator], left, right))
-    if operator in _ARITHMETIC:
-        # A product that has overflowed once may still be reduced by a modulus.
-        if overflows > (operator == "*"):
-            return None
-        return b.integer(
-            b.emit(_ARITHMETIC[operator] + "_checked", left, right, imm=WIDE if overflows else None, bet="overflow")
-        )
+    if operator in BITWISE:
+        return b.integer(b.emit(BITWISE[operator], left, right))
+    if operator in ARITHMETIC and not overflows:
+        return b.integer(b.emit(ARITHMETIC[operator] + "_checked", left, right, bet="overflow"))
     if operator in ("//", "%"):
         divisor = int_divisor(b, left, steady(b, right, 0))
         return b.integer(b.emit("floor_div" if operator == "//" else "floor_mod", left, divisor))
@@ -133,8 +144,8 @@ def _int_power(b: Builder, base: Value, exponent: Value) -> Value:
 
 
 def float_operation(b: Builder, operator: str, left: Value, right: Value) -> Number | None:
-    if operator in _ARITHMETIC:
-        return b.real(b.emit("f" + _ARITHMETIC[operator], left, right))
+    if operator in ARITHMETIC:
+        return b.real(b.emit("f" + ARITHMETIC[operator], left, right))
     if operator == "**":
         # Wherever CPython raises or goes complex, C gives an infinity or a NaN.
         return b.real(require_finite(b, b.call(POW, left, right)))
@@ -173,7 +184,7 @@ def mixed(b: Builder, raw: Value, is_int: Value) -> Number:
 
 
 def widened(b: Builder, number: Number) -> Number:
-    return as_either(b, b.integer(as_int(b, number)) if number.kind == "bool" else number)
+    return convert(b, b.integer(as_int(b, number)) if number.kind == "bool" else number, "either")
 
 
 def operate(b: Builder, operator: str, left: Number, right: Number) -> Number | None:
@@ -182,11 +193,11 @@ def operate(b: Builder, operator: str, left: Number, right: Number) -> Number | 
         return float_operation(b, operator, as_float(b, left), as_float(b, right))
     if "either" in kinds and operator == "/":
         return float_operation(b, operator, as_exact_float(b, left), as_exact_float(b, right))
-    if "either" in kinds and operator in _ARITHMETIC:
+    if "either" in kinds and operator in ARITHMETIC:
         left, right = widened(b, left), widened(b, right)
         assert left.is_int and right.is_int
         return mixed(
-            b, b.emit("f" + _ARITHMETIC[operator], left.raw, right.raw), b.emit("and", left.is_int, right.is_int)
+            b, b.emit("f" + ARITHMETIC[operator], left.raw, right.raw), b.emit("and", left.is_int, right.is_int)
         )
     if "either" in kinds and not b.losses("mixed"):
         # Most likely a sum that began as 0, and is by now a float.
@@ -197,8 +208,8 @@ def operate(b: Builder, operator: str, left: Number, right: Number) -> Number | 
         if floating and floating[0].is_int:
             b.guard(b.negate(floating[0].is_int), "mixed")
             return float_operation(b, operator, as_float(b, left), as_float(b, right))
-    if kinds == {"bool"} and operator in _BITWISE:
-        return b.boolean(b.emit(_BITWISE[operator], left.raw, right.raw))
+    if kinds == {"bool"} and operator in BITWISE:
+        return b.boolean(b.emit(BITWISE[operator], left.raw, right.raw))
     return int_operation(b, operator, as_int(b, left), as_int(b, right))
 
 

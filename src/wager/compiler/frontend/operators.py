@@ -7,6 +7,7 @@ from wager.compiler.frontend.builder import Builder, tries
 from wager.compiler.frontend.control import identical
 from wager.compiler.frontend.effects import complete, drop_dying
 from wager.compiler.frontend.entering import call_function, can_enter
+from wager.compiler.frontend.kinds import NONE_TYPE
 from wager.compiler.frontend.receivers import dispatch, receivers, require_types
 from wager.compiler.frontend.sequels import (
     COMPARE,
@@ -19,7 +20,7 @@ from wager.compiler.frontend.sequels import (
     TRUTH,
     Sequel,
 )
-from wager.compiler.frontend.values import FUNCTION_TYPE, NONE_TYPE, Boxed, Virtual
+from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Virtual
 from wager.compiler.ir.graph import Value
 from wager.cpython.bytecode import COMPARISON_METHODS, COMPARISONS, OPERATOR_METHODS, OPERATORS, UNARY_METHODS
 from wager.snapshot.request import Attribute, TypeFacts

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from wager.compiler.frontend.boxers import boxer
+from wager.compiler.frontend.kinds import SINGLETONS
 from wager.compiler.frontend.routines import COUNTED, MAKERS
 from wager.compiler.frontend.sequels import CONSUME, DISCARD, FUSE, RESUME, Sequel
 from wager.compiler.frontend.state import Frame
@@ -117,8 +119,8 @@ class _Capture:
             return self.made[item]
         if isinstance(item, Virtual):
             made = self.virtual(item)
-        elif item.kind in ("bool", "char"):
-            made = self.owned(f"box_{item.kind}", item.raw)
+        elif item.kind in SINGLETONS:
+            made = self.number(item)
         elif not keeps_identity and item.box.constant is None and item.box.op.name != "symbol":
             # Only a debugger can see this variable. Forgetting its box leaves that free to be reused.
             return self.number(item, self.operand(self.b.graph.null))
@@ -153,10 +155,9 @@ class _Capture:
             self.step("hold_item", made, place, self.object(last))
         return made
 
-    def number(self, item: Number, box: Operand) -> Operand:
-        if item.is_int:
-            return self.owned("box_either", item.raw, self.b.emit("to_int", item.raw), item.is_int, box)
-        return self.owned(f"box_{item.kind}", item.raw, box)
+    def number(self, item: Number, *box: Operand) -> Operand:
+        stub, operands = boxer(self.b, item)
+        return self.owned(stub, *operands, *box)
 
     def owned(self, stub: str, *operands: Value | Operand | int) -> Operand:
         self.temporaries.append(self.step(stub, *operands))

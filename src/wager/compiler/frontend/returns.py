@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wager.compiler.frontend import subroutines
-from wager.compiler.frontend.boxing import expected_kind, number_at, to_object, unbox
+from wager.compiler.frontend.boxing import any_kind, number_at, to_object, unbox
 from wager.compiler.frontend.builder import Builder, NeedsFrame, PathEnded, handles
 from wager.compiler.frontend.effects import (
     DROP_FRAME,
@@ -14,6 +14,7 @@ from wager.compiler.frontend.effects import (
     prune_dying,
     show_position,
 )
+from wager.compiler.frontend.kinds import NONE_TYPE
 from wager.compiler.frontend.sequels import (
     COMPARE,
     COMPARE_TO_BOOL,
@@ -25,7 +26,7 @@ from wager.compiler.frontend.sequels import (
     TRUTH,
 )
 from wager.compiler.frontend.state import GLOBAL
-from wager.compiler.frontend.values import NONE_TYPE, Boxed, Number
+from wager.compiler.frontend.values import Boxed, Number
 from wager.compiler.frontend.variables import flush, let_go, settle_sequel
 from wager.compiler.ir.types import SOLID, THREAD
 from wager.cpython.bytecode import frame_release_order, runs_when_called
@@ -46,7 +47,7 @@ def _require_usual_result(b: Builder) -> None:
         if kind == LENGTH:
             b.guard(b.compare(">=", number.raw, 0), "range")
     elif kind in (OPERATE, OPERATE_IN_PLACE, COMPARE) and isinstance(result, Boxed) and not result.type:
-        if expected_kind(b, 0):
+        if any_kind(b, 0):
             number_at(b, 0)
         else:
             b.guard(b.compare("!=", result.value, b.symbol("_Py_NotImplementedStruct", SOLID)), "type")

@@ -22,7 +22,6 @@ PUSH_FRAME = harmless("push_frame", "iooi>i", THREAD, SLOTS + "+")
 GLOBAL_CELL = pure("global_cell", "iio>i", KEYS)
 PREPARE_DICT = pure("prepare_dict", "oi>i", KEYS)
 ADOPT = harmless("adopt", "ioio>M")
-BOX_EITHER = harmless("box_either", "iiio>O")
 DICT_SET_ITEM = foreign("PyDict_SetItem", "ooo>j")
 GET_ITEM, SET_ITEM = foreign("PyObject_GetItem", "oo>M"), foreign("PyObject_SetItem", "ooo>j")
 QUIET, QUIET_CALL = harmless("quietly", "iooo>M"), harmless("call_quietly", "o*>M")
@@ -45,6 +44,8 @@ MAKERS = {
     "counter": harmless("make_counter", "iii>O"),
     "cursor": harmless("make_cursor", "oi>O"),
     "enumerate": harmless("make_enumerate", "oi>O"),
+    "wide": harmless("operate_on_ints", "ioo>O"),
+    "row": harmless("make_row", "oi>O"),
     "zip": harmless("make_zip", "iooo>O"),
 }
 """For each kind of virtual object, the stub that makes it real. It is given a count first if the parts can vary."""

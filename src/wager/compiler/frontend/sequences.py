@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from wager.compiler.frontend import text
 from wager.compiler.frontend.boxing import (
+    any_kind,
     expected_kind,
     known_parts,
     number_at,
@@ -13,6 +14,7 @@ from wager.compiler.frontend.boxing import (
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.effects import call_foreign, complete, generic, resume_after_foreign
 from wager.compiler.frontend.heap import store_in
+from wager.compiler.frontend.kinds import INDEX_SCALARS, STR_TYPE
 from wager.compiler.frontend.numbers import as_int
 from wager.compiler.frontend.receivers import as_container, container_kind
 from wager.compiler.frontend.routines import COUNTED, GET_ITEM, NEW_TUPLE, SET_ITEM, foreign, harmless
@@ -23,14 +25,13 @@ from wager.compiler.frontend.values import (
     FROZENSET_TYPE,
     LIST_TYPE,
     SET_TYPE,
-    STR_TYPE,
     TUPLE_TYPE,
     Boxed,
     Item,
     Virtual,
 )
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import FIXED, INT, ITEMS, KEYS, SHAPE, SOLID, Place
+from wager.compiler.ir.types import BYTES, FIXED, INT, ITEMS, KEYS, SHAPE, SOLID, Place
 from wager.cpython.layout import L
 
 SIZED = {
@@ -46,7 +47,6 @@ SIZED = {
     "array": (L.size, SHAPE),
 }
 INDEXED = (LIST_TYPE, TUPLE_TYPE, STR_TYPE, BYTES_TYPE, BYTEARRAY_TYPE)
-BYTES = "bytes"
 
 NEW_LIST = harmless("new_list", "*>O")
 _APPEND = harmless("list_append", "os>i", SHAPE)
@@ -82,15 +82,19 @@ def item_at(b: Builder, sequence: Value, kind: str, index: Value) -> Item:
     return b.borrow(address, place.offset, place.region)
 
 
-def checked_index(b: Builder, sequence: Value, kind: str) -> Value:
-    index, length = as_int(b, number_at(b, 0)), length_of(b, sequence, kind)
+def within_length(b: Builder, index: Value, length: Value) -> Value:
     if (index.constant or 0) < 0 or (index.constant is None and (b.losses("index") or not b.is_natural(0))):
         index = b.select(b.compare("<", index, 0), b.emit("add", index, length), index)
     return b.emit("guard_index", index, length, bet="index")
 
 
+def checked_index(b: Builder, sequence: Value, kind: str) -> Value:
+    return within_length(b, as_int(b, number_at(b, 0)), length_of(b, sequence, kind))
+
+
 def can_index(b: Builder) -> bool:
-    return expected_kind(b, 0) in ("int", "bool", "either") and b.losses("index") < 2 and not b.losses("range")
+    is_index = any_kind(b, 0) in ("int", "bool", "either", *INDEX_SCALARS)
+    return is_index and b.losses("index") < 2 and not b.losses("range")
 
 
 @handles("get_item")

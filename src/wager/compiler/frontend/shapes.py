@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from wager.compiler.frontend.kinds import SINGLETONS, common_kind
 from wager.compiler.frontend.values import Boxed, Form, Item, Virtual, object_root
 from wager.compiler.ir.types import MAYBE, OBJECT, Type
 
@@ -58,7 +59,7 @@ def shape_of(item: Item) -> Shape:
         return VirtualShape(item.form, tuple(map(shape_of, item.parts)))
     if isinstance(item, Boxed):
         return BoxedShape(item.type, item.value.type)
-    has_box = item.box.constant is None and item.kind not in ("bool", "char")
+    has_box = item.box.constant is None and item.kind not in SINGLETONS
     return NumberShape(item.kind, item.box.type if has_box else None, item.shared)
 
 
@@ -85,16 +86,13 @@ def join(left: Shape, right: Shape) -> Shape:
     if left is None or right is None or left == right:
         return left or right
     if isinstance(left, NumberShape) and isinstance(right, NumberShape):
-        kinds = {left.kind, right.kind}
-        if len(kinds) == 1 or kinds <= {"int", "float", "either"}:
-            box = left.box if left.box is right.box else MAYBE
-            return NumberShape(
-                left.kind if len(kinds) == 1 else "either", box, len(kinds) == 1 and (left.shared or right.shared)
-            )
+        kind, box = common_kind((left.kind, right.kind)), left.box if left.box is right.box else MAYBE
+        if kind:
+            return NumberShape(kind, box, left.kind == right.kind and (left.shared or right.shared))
     if isinstance(left, VirtualShape) and isinstance(right, VirtualShape) and left.form == right.form:
         parts = tuple(map(join, left.parts, right.parts))
         # An iterator's parts say how it is stepped, so they may not lose their types.
-        if left.form[0] in ("tuple", "slice", "instance", "cell", "offset", "suspended") or all(
+        if left.form[0] in ("tuple", "slice", "instance", "cell", "offset", "suspended", "wide") or all(
             map(_keeps_type, parts, left.parts)
         ):
             return VirtualShape(left.form, parts)

@@ -5,19 +5,9 @@ from __future__ import annotations
 from wager.compiler.frontend.boxing import as_type, constant, expected_type, to_object, unbox
 from wager.compiler.frontend.builder import Builder, handles, tries
 from wager.compiler.frontend.effects import complete, generic
+from wager.compiler.frontend.kinds import NONE_TYPE, STR_TYPE
 from wager.compiler.frontend.routines import GET_ITEM, SET_ITEM, harmless
-from wager.compiler.frontend.values import (
-    BYTES_TYPE,
-    LIST_TYPE,
-    NONE_TYPE,
-    SLICE_TYPE,
-    STR_TYPE,
-    TUPLE_TYPE,
-    Boxed,
-    Item,
-    Number,
-    Virtual,
-)
+from wager.compiler.frontend.values import BYTES_TYPE, LIST_TYPE, SLICE_TYPE, TUPLE_TYPE, Boxed, Item, Number, Virtual
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import INT_MAX, INT_MIN, ITEMS, SHAPE
 

@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from wager.compiler.frontend.builder import Builder
 from wager.compiler.frontend.control import fork
+from wager.compiler.frontend.kinds import STR_TYPE
 from wager.compiler.frontend.routines import harmless
 from wager.compiler.frontend.sequences import item_at, length_of
-from wager.compiler.frontend.values import LIST_TYPE, STR_TYPE, TUPLE_TYPE, Virtual
+from wager.compiler.frontend.values import BYTEARRAY_TYPE, BYTES_TYPE, LIST_TYPE, TUPLE_TYPE, Virtual
 from wager.compiler.frontend.variables import keep_globals_apart
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import ANY_NAME, FIXED, KEYS, MAYBE, SOLID, Place
@@ -18,6 +19,7 @@ from wager.cpython.memory import Field
 ITERATORS = "iterators"
 COUNTER_TYPE, _REVERSED_TYPE, _SET_ITERATOR = "PyRangeIter_Type", "PyListRevIter_Type", "PySetIter_Type"
 CURSOR_TYPES = {"PyListIter_Type": LIST_TYPE, "PyTupleIter_Type": TUPLE_TYPE, ASCII_ITERATOR: STR_TYPE}
+CURSOR_TYPES |= {"PyBytesIter_Type": BYTES_TYPE, "PyByteArrayIter_Type": BYTEARRAY_TYPE}
 _TABLE_PARTS = {
     "PyDictIterKey_Type": (0,),
     "PyDictIterValue_Type": (8,),

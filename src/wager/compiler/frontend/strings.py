@@ -9,9 +9,10 @@ from wager.compiler.frontend.boxing import as_type, expected_type, known_parts, 
 from wager.compiler.frontend.builder import Builder, handles, tries
 from wager.compiler.frontend.builtins import Call, NoFastPath, fast_path
 from wager.compiler.frontend.effects import complete, quietly
-from wager.compiler.frontend.inert import inert_object, looks_inert
+from wager.compiler.frontend.kinds import STR_TYPE
+from wager.compiler.frontend.plain import looks_plain, plain_object
 from wager.compiler.frontend.routines import QUIET_CALL, harmless, pure
-from wager.compiler.frontend.values import LIST_TYPE, STR_TYPE, TUPLE_TYPE, Boxed, Item, Number
+from wager.compiler.frontend.values import LIST_TYPE, TUPLE_TYPE, Boxed, Item, Number
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import INT_MIN, ITEMS, SHAPE
 
@@ -55,9 +56,9 @@ def _parse(b: Builder, site: Call) -> Item:
 
 @fast_path("str repr int float round hash bin hex abs pow divmod ord chr min max bool int.bit_count int.bit_length")
 def _call_quietly(b: Builder, site: Call) -> Item:
-    if not site.count or not all(looks_inert(b, depth) for depth in range(site.count)):
+    if not site.count or not all(looks_plain(b, depth) for depth in range(site.count)):
         raise NoFastPath
-    args = [inert_object(b, depth) for depth in reversed(range(site.count))]
+    args = [plain_object(b, depth) for depth in reversed(range(site.count))]
     return Boxed(b.emit("guard_bound", b.call(QUIET_CALL, to_object(b, site.function), *args), bet="range"))
 
 
@@ -94,18 +95,18 @@ def contains(b: Builder, inverted: bool) -> bool:
 @tries("format")
 def format_value(b: Builder, arg: tuple[int, bool]) -> bool:
     conversion, has_spec = arg
-    if b.losses("range") or not looks_inert(b, has_spec):
+    if b.losses("range") or not looks_plain(b, has_spec):
         return False
-    value, specification = inert_object(b, has_spec), to_object(b, b.peek()) if has_spec else b.graph.null
+    value, specification = plain_object(b, has_spec), to_object(b, b.peek()) if has_spec else b.graph.null
     complete(b, 1 + has_spec, quietly(b, "format_value", value, b.const(conversion), specification, kind=STR_TYPE))
     return True
 
 
 @tries("convert")
 def convert(b: Builder, conversion: int) -> bool:
-    if b.losses("range") or not looks_inert(b, 0):
+    if b.losses("range") or not looks_plain(b, 0):
         return False
-    complete(b, 1, quietly(b, "convert_value", inert_object(b, 0), b.const(conversion), kind=STR_TYPE))
+    complete(b, 1, quietly(b, "convert_value", plain_object(b, 0), b.const(conversion), kind=STR_TYPE))
     return True
 
 

@@ -11,27 +11,27 @@ from functools import partial
 from itertools import pairwise
 
 from wager.compiler.frontend.boxing import (
-    as_either,
-    expected_kind,
-    kind_of_types,
+    any_kind,
+    convert,
     known_parts,
     number_at,
     to_object,
     unbox,
 )
-from wager.compiler.frontend.builder import Builder, Compilation, Declined, NeedsFrame
+from wager.compiler.frontend.builder import NO_FEEDBACK, Builder, Compilation, Declined, NeedsFrame
+from wager.compiler.frontend.kinds import EXTRA_TYPES, RAW_TYPES, SINGLETONS, common_kind, kind_of_operands
 from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.sequels import COMPARE_TO_BOOL, FALSITY, LENGTH, PLAIN, TRUTH, Sequel
 from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Home
-from wager.compiler.frontend.values import FUNCTION_TYPE, RAW_TYPES, Boxed, Item, Number, Virtual, within
+from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Item, Number, Virtual, within
 from wager.compiler.frontend.variables import flush, let_go, settle_sequel
 from wager.compiler.ir.graph import Graph, Value
 from wager.compiler.ir.ops import OPS
-from wager.compiler.ir.types import BOOL, INT, MAYBE, OBJECT, SLOTS, SOLID, VOID, Summary, Type
+from wager.compiler.ir.types import INT, MAYBE, OBJECT, SLOTS, SOLID, VOID, Summary, Type
 from wager.cpython.bytecode import frame_release_order
 from wager.cpython.layout import L
-from wager.snapshot.request import Operand
-from wager.snapshot.shared import MANY_TYPES, SAW_BIG, G
+from wager.snapshot.request import Operand, TypeFacts
+from wager.snapshot.shared import G
 
 MOST_INSTRUCTIONS, MOST_VARIANTS, MOST_PARAMETERS, MOST_BUILT = 600, 3, 10, 60
 STACK_PER_CALL_BITS = 9
@@ -101,25 +101,21 @@ def _result_form(bytecode: Bytecode, sequel: Sequel) -> Form:
     code = bytecode.code
     if any(reason == "result" for _, reason in code.failures):
         return None
-    rows: list[list[set[str | None]]] = []
+    rows: list[list[Operand]] = []
     for before, instruction in pairwise(bytecode.instructions):
         site = code.sites.get(instruction.start)
         if instruction.op == "return" and site and site.count:
             parts = code.constants[before.arg].value if before.op == "load_const" else None
             if before.op == "build_tuple" and before.start in code.sites and sequel.kind == PLAIN:
-                rows.append([set(), *map(_types, reversed(code.sites[before.start].operands))])
+                rows.append([NO_FEEDBACK, *reversed(code.sites[before.start].operands)])
             elif isinstance(parts, list) and len(bytecode.instructions) > 8 and sequel.kind == PLAIN:
-                rows.append([set(), *({part.type} for part in parts)])
+                rows.append([NO_FEEDBACK, *(Operand([TypeFacts(part.type or "")], 0) for part in parts)])
             else:
-                rows.append([_types(site.operands[0])])
+                rows.append(site.operands[:1])
     if len({len(row) for row in rows}) != 1:
         return None
-    whole, *parts = (kind_of_types(set().union(*column)) for column in zip(*rows, strict=True))
+    whole, *parts = map(kind_of_operands, zip(*rows, strict=True))
     return tuple(parts) or whole
-
-
-def _types(operand: Operand) -> set[str | None]:
-    return {None} if operand.flags & (MANY_TYPES | SAW_BIG) else {facts.symbol for facts in operand.types}
 
 
 def _value_types(form: Form) -> list[Type]:
@@ -127,7 +123,7 @@ def _value_types(form: Form) -> list[Type]:
         return [kind for part in form for kind in _value_types(part)]
     if form is None:
         return [OBJECT]
-    return [RAW_TYPES[form], *[MAYBE] * (form not in ("bool", "char")), *[BOOL] * (form == "either")]
+    return [RAW_TYPES[form], *[MAYBE] * (form not in SINGLETONS), *filter(None, [EXTRA_TYPES.get(form)])]
 
 
 def _assemble(b: Builder, form: Form, values: list[Value]) -> Item:
@@ -144,7 +140,7 @@ def _take_apart(b: Builder, form: Form, item: Item) -> list[Value]:
     if isinstance(item, Virtual):
         return [value for inner, part in zip(form, item.parts, strict=True) for value in _take_apart(b, inner, part)]
     assert isinstance(item, Number)
-    return [item.raw, item.box, item.is_int or b.graph.false][: len(_value_types(form))]
+    return [item.raw, item.box, item.extra or b.graph.false][: len(_value_types(form))]
 
 
 def _enter(subroutine: Subroutine, b: Builder) -> None:
@@ -230,8 +226,8 @@ def _conformed(b: Builder, form: Form, item: Item) -> Item:
     if form is None:
         return item
     number = None if isinstance(item, Virtual) else unbox(b, item, form, wide=True, reason="result")
-    if number and form == "either" and number.kind in ("int", "float"):
-        return as_either(b, number, "result")
+    if number and (common_kind((number.kind, form)) == form or (number.kind, form) == ("unsigned", "int")):
+        return convert(b, number, form, "result")
     if number and number.is_int and form in ("int", "float"):
         b.guard(number.is_int if form == "int" else b.negate(number.is_int), "result")
         return Number(form, b.emit("to_int", number.raw) if form == "int" else number.raw, number.box)
@@ -243,7 +239,7 @@ def _conformed(b: Builder, form: Form, item: Item) -> Item:
 def shape_result(b: Builder) -> None:
     assert b.subroutine
     form = b.subroutine.result
-    if isinstance(form, str) and expected_kind(b, 0) == form:
+    if isinstance(form, str) and any_kind(b, 0) == form:
         number_at(b, 0)
     for key in [key for key in b.state.homes if key[0] == GLOBAL]:
         flush(b, key)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from wager.compiler.frontend.boxing import as_type, expected_type
 from wager.compiler.frontend.builder import Builder
 from wager.compiler.frontend.effects import complete, exit_if_raised
+from wager.compiler.frontend.kinds import STR_TYPE
 from wager.compiler.frontend.routines import harmless, pure
-from wager.compiler.frontend.values import STR_TYPE, Boxed, Item, Number, object_root
+from wager.compiler.frontend.values import Boxed, Item, Number, object_root
 from wager.compiler.frontend.variables import write
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import FIXED, INT, Place

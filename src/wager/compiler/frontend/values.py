@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from wager.compiler.frontend.kinds import INT_TYPE, NUMBER_TYPES, SINGLETONS
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.rules import INERT_TYPES
-from wager.compiler.ir.types import BOOL, FLOAT, INT, MAYBE
+from wager.compiler.ir.rules import is_inert_type
+from wager.compiler.ir.types import MAYBE
 from wager.snapshot.request import Callee, Constant
 
-INT_TYPE, FLOAT_TYPE, BOOL_TYPE, STR_TYPE, NONE_TYPE = INERT_TYPES
 LIST_TYPE, TUPLE_TYPE, DICT_TYPE, SET_TYPE = "PyList_Type", "PyTuple_Type", "PyDict_Type", "PySet_Type"
 BYTES_TYPE, BYTEARRAY_TYPE, RANGE_TYPE, SLICE_TYPE = "PyBytes_Type", "PyByteArray_Type", "PyRange_Type", "PySlice_Type"
 FUNCTION_TYPE, METHOD_TYPE, MODULE_TYPE, TYPE_TYPE = "PyFunction_Type", "PyMethod_Type", "PyModule_Type", "PyType_Type"
 
 FROZENSET_TYPE, GENERATOR_TYPE, COROUTINE_TYPE = "PyFrozenSet_Type", "PyGen_Type", "PyCoro_Type"
 
-RAW_TYPES = {"int": INT, "char": INT, "float": FLOAT, "either": FLOAT, "bool": BOOL}
-NUMBER_TYPES = {"int": INT_TYPE, "float": FLOAT_TYPE, "bool": BOOL_TYPE, "char": STR_TYPE}
+ARRAY_TYPE, VIEW_TYPE, NDARRAY_TYPE = "array", "PyMemoryView_Type", "ndarray"
+
 _VIRTUAL_TYPES = {
     "tuple": TUPLE_TYPE,
     "range": RANGE_TYPE,
@@ -30,6 +30,8 @@ _VIRTUAL_TYPES = {
     "function": FUNCTION_TYPE,
     "dict": DICT_TYPE,
     "builtin": "PyCFunction_Type",
+    "wide": INT_TYPE,
+    "row": NDARRAY_TYPE,
 }
 
 
@@ -47,13 +49,13 @@ class Boxed:
 
 @dataclass(frozen=True, eq=False)
 class Number:
-    """An unboxed `int`, `float`, `bool`, ASCII `char`, or `either`: a float, or an int that a double holds exactly."""
+    """An unboxed number, of one of the kinds in `kinds.py`."""
 
     kind: str
     raw: Value
     box: Value
     """The object that it came from or has been given. Null while it has none."""
-    is_int: Value | None = None
+    extra: Value | None = None
     shared: bool = False
     """It may be the same object as another shared number, so equal ones are given the same box."""
 
@@ -62,9 +64,12 @@ class Number:
         return NUMBER_TYPES.get(self.kind)
 
     @property
+    def is_int(self) -> Value | None:
+        return self.extra if self.kind == "either" else None
+
+    @property
     def needs_box(self) -> bool:
-        """Bools and chars have one object for each value, so their identity needs no care."""
-        return self.box.type is MAYBE and self.kind not in ("bool", "char")
+        return self.box.type is MAYBE and self.kind not in SINGLETONS
 
 
 class Field(NamedTuple):
@@ -101,6 +106,15 @@ class Virtual:
     code: int | None = None
     """For a generator that has not started, whose parts are its function and parameters."""
     pause: Pause | None = None
+    buffer_form: int = 0
+    """For a cursor over a buffer."""
+
+    @property
+    def is_fragile(self) -> bool:
+        """Foreign code could change what would be made: a class, a function, an array's shape, or a view's release."""
+        return self.kind in ("instance", "generator", "row") or (
+            self.kind == "cursor" and self.parts[0].type == VIEW_TYPE
+        )
 
     @property
     def fields(self) -> tuple[Field, ...]:
@@ -122,14 +136,14 @@ class Virtual:
     @property
     def form(self) -> Form:
         """Equal for virtual objects that differ only in the values of their parts."""
-        return self.kind, self.layout, self.code, self.pause, len(self.parts)
+        return self.kind, self.layout, self.code, self.pause, self.buffer_form, len(self.parts)
 
     @property
     def type(self) -> str | None:
         return _VIRTUAL_TYPES.get(self.kind)
 
 
-Form = tuple[str, Layout | None, int | None, Pause | None, int]
+Form = tuple[str, Layout | None, int | None, Pause | None, int, int]
 Item = Boxed | Number | Virtual
 
 
@@ -148,4 +162,4 @@ def object_root(item: Item) -> Value | None:
 
 
 def is_inert(item: Item) -> bool:
-    return isinstance(item, Number) or item.type in INERT_TYPES
+    return isinstance(item, Number) or is_inert_type(item.type)

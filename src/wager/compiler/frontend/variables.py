@@ -2,22 +2,13 @@
 
 from __future__ import annotations
 
-from wager.compiler.frontend.boxing import give_box, singleton, to_object
+from wager.compiler.frontend.boxing import boxable, give_box, to_object
 from wager.compiler.frontend.builder import Builder, NeedsFrame
+from wager.compiler.frontend.kinds import INT_TYPE
 from wager.compiler.frontend.routines import GLOBAL_CELL, PREPARE_DICT, PUSH_FRAME, harmless
 from wager.compiler.frontend.sequels import CONSTRUCT, CONSUME, DISCARD, FALSITY, FUSE, LENGTH, Sequel
 from wager.compiler.frontend.state import GLOBAL, Home, Key
-from wager.compiler.frontend.values import (
-    DICT_TYPE,
-    INT_TYPE,
-    TYPE_TYPE,
-    Boxed,
-    Item,
-    Number,
-    Virtual,
-    is_inert,
-    object_root,
-)
+from wager.compiler.frontend.values import DICT_TYPE, TYPE_TYPE, Boxed, Item, Number, Virtual, is_inert, object_root
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import KEYS, MAYBE, NAMED, OBJECT, SLOTS, SOLID, Place
 from wager.cpython.bytecode import release_order
@@ -164,8 +155,8 @@ def _now_in_memory(b: Builder, key: Key, item: Item, place: Place) -> None:
 
 def put_number(b: Builder, base: Value, place: Place, number: Number, when: Value) -> None:
     """Store over an inert object, reusing its box if that has no other owner."""
-    if number.kind in ("bool", "char"):
-        b.emit("put", base, b.graph.false, singleton(b, number), when, imm=place)
+    if number.kind not in ("int", "unsigned", "float", "either"):
+        b.emit("put", base, b.graph.false, to_object(b, number), when, imm=place)
         return
     if number.is_int:
         as_int = b.emit(
@@ -174,7 +165,9 @@ def put_number(b: Builder, base: Value, place: Place, number: Number, when: Valu
         as_float = b.emit("put", base, number.raw, number.box, b.emit("and", when, b.negate(number.is_int)), imm=place)
         box = b.emit("select", number.is_int, as_int, as_float, result=OBJECT) if when.constant else as_int
     else:
-        box = b.emit("put", base, number.raw, number.box, when, imm=place, result=OBJECT if when.constant else MAYBE)
+        box = b.emit(
+            "put", base, boxable(b, number), number.box, when, imm=place, result=OBJECT if when.constant else MAYBE
+        )
     if number.needs_box and when.constant:
         give_box(b, number, box)
 

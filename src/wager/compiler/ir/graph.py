@@ -21,6 +21,9 @@ class Bet(NamedTuple):
     may_force: bool = True
     """Its exit is right even when the condition holds."""
 
+    def hoisted(self) -> Bet:
+        return self._replace(reason=self.reason.removesuffix("/hoist") + "/hoist")
+
 
 class Step(NamedTuple):
     """One call that an exit makes. An operand is `("arg", i)`, `("step", i)`, `("word", n)` or `("given", 0)`."""
@@ -156,6 +159,8 @@ class Graph:
         self.parameters: list[Value] = []
         self.codes: list[int] = []
         """The callees whose code it holds."""
+        self.vector_loops: dict[Block, Any] = {}
+        """By header, the loops whose turns can be done several at a time."""
 
     def parameter(self, result: Type) -> Value:
         self.parameters.append(self.floating("param", result, f"a{len(self.parameters)}"))

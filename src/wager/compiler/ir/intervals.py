@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from wager.compiler.ir.graph import Value
+from wager.compiler.ir.ops import ALIAS
 from wager.compiler.ir.rules import INTEGER, NEGATED
 from wager.compiler.ir.types import INT_MAX, INT_MIN
 
 Interval = tuple[int, int]
 FULL = (INT_MIN, INT_MAX)
 LENGTHS = (0, 2**60)
+_WITHOUT_SIGN = {"udiv": "floor_div", "urem": "floor_mod", "shr": "sar"}
 
 
 def fits(interval: Interval) -> bool:
@@ -20,25 +22,46 @@ def fits(interval: Interval) -> bool:
 def of_op(value: Value, known: Callable[[Value], Interval]) -> Interval:
     """Bounds on the exact result, which may lie outside 64 bits."""
     name, args = value.op.name.removesuffix("_checked"), value.args
-    if name in INTEGER or name in ("udiv", "urem"):
-        return of_arithmetic({"udiv": "floor_div", "urem": "floor_mod"}.get(name, name), known(args[0]), known(args[1]))
-    if name == "mul_mod":
-        return of_arithmetic("floor_mod", FULL, known(args[3]))
+    if name in INTEGER or name in _WITHOUT_SIGN:
+        return of_arithmetic(name, known(args[0]), known(args[1]))
     if name == "select":
         (low, high), (other_low, other_high) = known(args[1]), known(args[2])
         return min(low, other_low), max(high, other_high)
     if name == "unbox_int":
         return -(2**value.imm) + (value.imm < 63), 2**value.imm - 1
-    if name == "load" and value.imm.size < 4:
-        return 0, 256**value.imm.size - 1
+    if name == "load" and value.imm.size < 8:
+        return (0, 256**value.imm.size - 1) if value.imm.size < 4 else (-(2**31), 2**31 - 1)
     if name == "length":
         return LENGTHS
-    return {"widen": (0, 1), "bit_length": (0, 64)}.get(name, FULL)
+    return {"widen": (0, 1), "bit_length": (0, 64), "bit_count": (0, 64)}.get(name, FULL)
+
+
+def of_result(value: Value, exact: Interval) -> Interval:
+    """What is left of the exact bounds once the op has wrapped or exited."""
+    clamped = max(exact[0], INT_MIN), min(exact[1], INT_MAX)
+    return clamped if fits(exact) or (value.op.name.endswith("_checked") and clamped[0] <= clamped[1]) else FULL
+
+
+def at_a_glance(value: Value, depth: int = 5) -> Interval:
+    """From the last few ops that lead to a word, for use while the graph is still being built."""
+    if value.constant is not None:
+        return value.constant, value.constant
+    if value.op.name == "guard_index":
+        return 0, max(at_a_glance(value.args[1], depth)[1] - 1, 0)
+    if value.op.ownership is ALIAS:
+        return at_a_glance(value.args[0], depth)
+    return of_result(value, of_op(value, lambda arg: at_a_glance(arg, depth - 1))) if depth else FULL
 
 
 def of_arithmetic(name: str, left: Interval, right: Interval) -> Interval:
-    if name in ("shl", "sar"):
+    if name in ("shl", "sar", "shr"):
         right = right if right[0] >= 0 and right[1] <= 63 else (0, 63)
+    if name in _WITHOUT_SIGN:
+        if left[0] >= 0 and right[0] >= 0:
+            return of_arithmetic(_WITHOUT_SIGN[name], left, right)
+        if right[0] > 0 and name != "udiv":
+            return 0, (2**64 - 1 >> right[0] if name == "shr" else right[1] - 1)
+        return FULL
     if name in ("add", "sub", "mul", "shl", "sar") or (name == "floor_div" and right[0] > 0):
         corners = [INTEGER[name](a, b) for a in left for b in right]
         return min(corners), max(corners)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from wager.compiler.ir.types import BOOL, FLOAT, INT, MAYBE, OBJECT, VOID, Type
+from wager.compiler.ir.types import BOOL, FLOAT, INT, MAYBE, OBJECT, UNSIGNED, VOID, WIDE, Type
 
 
 class Kind(Enum):
@@ -52,10 +52,9 @@ class Op:
         return self.name
 
 
-WIDE = "wide"
-"""Marks a `mul_checked` that is known to overflow, and so is worth a 128-bit division."""
-
 _II, _FF = (INT, INT), (FLOAT, FLOAT)
+_ALIKE = (None, None)
+"""Two words, or two wide integers."""
 FLOATING, PURE, GUARD, ALLOCATES, PINNED, EFFECT, TERMINATOR = Kind
 STATIC, OWNED, BORROWED, ALIAS, CHOICE = Ownership
 
@@ -65,23 +64,26 @@ _TABLE = (
     Op("param", (), None, FLOATING, "The frame, the thread state, or an argument of a subroutine."),
     Op("phi", None, None, PINNED, "The operand that belongs to the edge taken.", CHOICE),
     Op("select", (BOOL, None, None), None, PURE, "The second operand if the first is true, else the third.", CHOICE),
-    Op("add", _II, INT, PURE, "The low 64 bits of the sum."),
-    Op("sub", _II, INT, PURE, "The low 64 bits of the difference."),
-    Op("mul", _II, INT, PURE, "The low 64 bits of the product."),
-    Op("shl", _II, INT, PURE, "The low 64 bits of a shift by 0 to 63."),
-    Op("sar", _II, INT, PURE, "An arithmetic shift by 0 to 63."),
-    Op("and", (None, None), None, PURE, "Of two ints or two truth values."),
-    Op("or", (None, None), None, PURE, "Of two ints or two truth values."),
-    Op("xor", (None, None), None, PURE, "Of two ints or two truth values."),
+    Op("add", _ALIKE, None, PURE, "The low bits of the sum."),
+    Op("sub", _ALIKE, None, PURE, "The low bits of the difference."),
+    Op("mul", _ALIKE, None, PURE, "The low bits of the product."),
+    Op("shl", _ALIKE, None, PURE, "The low bits of a shift by less than the width."),
+    Op("sar", _ALIKE, None, PURE, "An arithmetic shift by less than the width."),
+    Op("shr", _ALIKE, None, PURE, "A shift without sign, by less than the width."),
+    Op("and", _ALIKE, None, PURE, "Of two integers or two truth values."),
+    Op("or", _ALIKE, None, PURE, "Of two integers or two truth values."),
+    Op("xor", _ALIKE, None, PURE, "Of two integers or two truth values."),
     Op("add_checked", _II, INT, GUARD, "The sum, if it fits."),
     Op("sub_checked", _II, INT, GUARD, "The difference, if it fits."),
     Op("mul_checked", _II, INT, GUARD, "The product, if it fits."),
     Op("shl_checked", _II, INT, GUARD, "A shift by 0 to 63, if it fits."),
-    Op("floor_div", _II, INT, PURE, "Python's //. The divisor is not zero and the result fits."),
-    Op("floor_mod", _II, INT, PURE, "Python's %. The divisor is not zero and the quotient fits."),
-    Op("udiv", _II, INT, PINNED, "The quotient of two ints that are not negative."),
-    Op("urem", _II, INT, PINNED, "The remainder of two ints that are not negative."),
-    Op("mul_mod", (INT, INT, INT, INT), INT, PURE, "Python's (a * b + c) % m, worked in 128 bits."),
+    Op("floor_div", _ALIKE, None, PURE, "Python's //. The divisor is not zero and the result fits."),
+    Op("floor_mod", _ALIKE, None, PURE, "Python's %. The divisor is not zero and the quotient fits."),
+    Op("udiv", _ALIKE, None, PINNED, "The quotient, without sign."),
+    Op("urem", _ALIKE, None, PINNED, "The remainder, without sign."),
+    Op("join", _II, WIDE, PURE, "A low word and a high word."),
+    Op("low", (WIDE,), INT, PURE, "The low word."),
+    Op("unsigned", (INT,), UNSIGNED, PURE, "The same bits."),
     Op("cmp", (None, None), BOOL, PURE, "Compare two ints or addresses: <, <=, ==, !=, >, >= or u<."),
     Op("fadd", _FF, FLOAT, PURE, "IEEE addition."),
     Op("fsub", _FF, FLOAT, PURE, "IEEE subtraction."),
@@ -90,11 +92,14 @@ _TABLE = (
     Op("fneg", (FLOAT,), FLOAT, PURE, "The sign flipped."),
     Op("fexact", None, FLOAT, PURE, "A function with one right answer: fabs, sqrt, floor, ceil, rint, copysign."),
     Op("fcmp", _FF, BOOL, PURE, "Compare as Python does: only != holds for a NaN."),
-    Op("to_float", (INT,), FLOAT, PURE, "The nearest double."),
+    Op("to_float", (INT,), FLOAT, PURE, "The nearest double. The word may be marked `unsigned`."),
+    Op("to_single", (FLOAT,), FLOAT, PURE, "The nearest 32-bit float, as a double."),
     Op("to_int", (FLOAT,), INT, PURE, "Truncate. The result is arbitrary if it does not fit."),
     Op("widen", (BOOL,), INT, PURE, "0 or 1."),
-    Op("bit_length", (INT,), INT, PURE, "As the method of int."),
+    Op("bit_length", (INT,), INT, PURE, "Of a word without sign."),
+    Op("bit_count", (INT,), INT, PURE, "Of a word without sign."),
     Op("float_bits", (FLOAT,), INT, PURE, "The bits of a double."),
+    Op("single_bits", (FLOAT,), INT, PURE, "The bits of the nearest 32-bit float."),
     Op("element", (None, INT), INT, PURE, "The address of an element, for elements of the given size."),
     Op("load", (None,), None, PURE, "A number or an address."),
     Op("length", (None,), INT, PURE, "A load of a count, which is never negative."),
@@ -119,6 +124,7 @@ _TABLE = (
     ),
     Op("box", (None, MAYBE), OBJECT, ALLOCATES, "The number's box if it has one, else a new one.", OWNED),
     Op("unbox_int", (OBJECT,), INT, GUARD, "An int's value, if it fits the given number of bits: 30 or 63."),
+    Op("unbox_unsigned", (OBJECT,), INT, GUARD, "An int's value, if it is from 0 up to 2**64."),
     Op("unbox_float", (OBJECT,), FLOAT, PURE, "A float's value."),
     Op("unbox_either", (OBJECT,), FLOAT, GUARD, "A float's value, or that of an int that a double holds exactly."),
     Op("guard", (BOOL,), VOID, GUARD, "Exit unless the condition holds."),
@@ -127,6 +133,7 @@ _TABLE = (
     Op("guard_version", (OBJECT,), None, GUARD, "The object, whose type has the version named.", ALIAS),
     Op("guard_bound", (MAYBE,), OBJECT, GUARD, "The object, which is not null.", ALIAS),
     Op("guard_inert", (MAYBE,), VOID, GUARD, "Exit unless it is null or inert. The type named is tried first."),
+    Op("guard_plain", (OBJECT,), VOID, GUARD, "As `guard_inert`, but NumPy's numbers fail, since they can warn."),
     Op("guard_index", _II, INT, GUARD, "The index, which is from zero up to the length.", ALIAS),
     Op("assume", (None,), None, PINNED, "The value, as the branch into this block has checked it.", ALIAS),
     Op(

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from wager.compiler.ir.graph import Graph, Value
-from wager.compiler.ir.types import BOOL, FLOAT, INT, INT_MAX, INT_MIN, MAYBE, VOID
+from wager.compiler.ir.types import BOOL, FLOAT, INT, INT_MAX, INT_MIN, MAYBE, UNSIGNED, VOID
 
 
 class Rewrite(NamedTuple):
@@ -42,14 +42,23 @@ INTEGER: dict[str, Callable[[int, int], int]] = {
     "mul": operator.mul,
     "shl": lambda a, b: a << (b & 63),
     "sar": lambda a, b: a >> (b & 63),
+    "shr": lambda a, b: wrap(a % 2**64 >> (b & 63)),
     "and": operator.and_,
     "or": operator.or_,
     "xor": operator.xor,
     "floor_div": operator.floordiv,
     "floor_mod": operator.mod,
 }
-BOX_TYPES = {INT: "PyLong_Type", FLOAT: "PyFloat_Type"}
-INERT_TYPES = (*BOX_TYPES.values(), "PyBool_Type", "PyUnicode_Type", "_PyNone_Type")
+BOX_TYPES = {INT: "PyLong_Type", UNSIGNED: "PyLong_Type", FLOAT: "PyFloat_Type"}
+PLAIN_TYPES = ("PyLong_Type", "PyFloat_Type", "PyComplex_Type", "PyBool_Type", "PyUnicode_Type", "_PyNone_Type")
+"""Operations on these run no foreign code."""
+SCALAR = "scalar."
+"""Starts the symbol of each of NumPy's number types."""
+
+
+def is_inert_type(symbol: str | None) -> bool:
+    """Whether nothing can notice the death of such an object."""
+    return symbol in PLAIN_TYPES or (symbol or "").startswith(SCALAR)
 
 
 def simplify(graph: Graph, value: Value) -> Value:
@@ -98,7 +107,7 @@ def constant_goes_right(graph: Graph, value: Value) -> Outcome:
     return Rewrite(value.op.name, [right, left]) if left.constant is not None and right.constant is None else None
 
 
-@rule("add sub shl sar or xor add_checked sub_checked shl_checked")
+@rule("add sub shl sar shr or xor add_checked sub_checked shl_checked")
 def zero_changes_nothing(graph: Graph, value: Value) -> Outcome:
     return value.args[0] if value.args[1].constant == 0 else None
 
@@ -186,7 +195,7 @@ def fold_select(graph: Graph, value: Value) -> Outcome:
 @rule("to_float widen fneg")
 def fold_conversion(graph: Graph, value: Value) -> Outcome:
     number = value.args[0].constant
-    if number is None:
+    if number is None or value.imm:
         return None
     return graph.const(-number if value.op.name == "fneg" else float(number) if value.type is FLOAT else int(number))
 
@@ -245,12 +254,25 @@ def already_bound(graph: Graph, value: Value) -> Outcome:
 @rule("guard_inert")
 def already_inert(graph: Graph, value: Value) -> Outcome:
     assert value.type is VOID
-    return graph.true if value.args[0] is graph.null or known_type(value.args[0]) in INERT_TYPES else None
+    return graph.true if value.args[0] is graph.null or is_inert_type(known_type(value.args[0])) else None
 
 
-@rule("unbox_int unbox_float")
+@rule("guard_plain")
+def already_plain(graph: Graph, value: Value) -> Outcome:
+    return graph.true if known_type(value.args[0]) in PLAIN_TYPES else None
+
+
+@rule("unbox_int unbox_unsigned unbox_float")
 def unbox_what_was_boxed(graph: Graph, value: Value) -> Outcome:
     source = value.args[0].root
-    if source.op.name in ("box", "put") and known_type(source) == BOX_TYPES[value.type]:
-        return source.args[source.op.name == "put"]
-    return None
+    if source.op.name not in ("box", "put") or not known_type(source):
+        return None
+    number = source.args[source.op.name == "put"]
+    if value.op.name == "unbox_unsigned":
+        return number.args[0] if number.type is UNSIGNED else None
+    return number if number.type is value.type else None
+
+
+@rule("low")
+def low_of_joined(graph: Graph, value: Value) -> Outcome:
+    return value.args[0].args[0] if value.args[0].op.name == "join" else None

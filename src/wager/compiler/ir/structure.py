@@ -3,8 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from wager.compiler.ir.graph import Block, Graph
+from wager.compiler.ir.graph import Block, Graph, Value
+from wager.compiler.ir.rules import NEGATED
+
+
+class Counter(NamedTuple):
+    phi: Value
+    start: Value
+    stop: Value
+    step: int
 
 
 @dataclass
@@ -15,6 +24,31 @@ class Loop:
 
     def writes(self) -> set[str]:
         return {region for block in self.blocks for value in block.body for region in value.writes}
+
+    def step_of(self, phi: Value) -> int | None:
+        """What each turn adds to a phi of the header, if that is a constant."""
+        arriving = {
+            arg for arg, source in zip(phi.args, self.header.predecessors, strict=True) if source in self.blocks
+        }
+        following = arriving.pop()
+        is_sum = not arriving and following.op.name in ("add", "add_checked") and following.args[0].root is phi
+        return following.args[1].constant if is_sum else None
+
+    def counter(self) -> Counter | None:
+        """For a loop whose header leaves it once a phi, stepped by one, has reached a bound."""
+        branch = self.header.body[-1]
+        test = branch.args[0] if branch.op.name == "branch" else branch
+        if test.op.name != "cmp" or test.imm not in NEGATED or test.args[0].root not in self.header.phis:
+            return None
+        if (self.header.successors[0] in self.blocks) == (self.header.successors[1] in self.blocks):
+            return None
+        phi, stop = test.args[0].root, test.args[1]
+        relation = test.imm if self.header.successors[0] in self.blocks else NEGATED[test.imm]
+        step = self.step_of(phi)
+        if stop.block in self.blocks or (relation, step) not in (("<", 1), (">", -1)):
+            return None
+        edges = zip(phi.args, self.header.predecessors, strict=True)
+        return Counter(phi, next(arg for arg, source in edges if source not in self.blocks), stop, step or 0)
 
 
 class Structure:
@@ -41,6 +75,14 @@ class Structure:
 
     def dominates(self, upper: Block, lower: Block) -> bool:
         return bool(self._dominators[lower] >> self.rank[upper] & 1)
+
+    def always_runs(self, block: Block, loop: Loop) -> bool:
+        return all(self.dominates(block, latch) for latch in loop.latches)
+
+    def entrance(self, loop: Loop) -> tuple[Block, Value | None]:
+        """The block before the loop, and the instruction that holds its resume point."""
+        (preheader,) = self.forward_predecessors(loop.header)
+        return preheader, next((value for value in reversed(preheader.body) if value.op.name == "anchor"), None)
 
     def is_reducible(self) -> bool:
         return all(self.dominates(header, latch) for header, loop in self.loops.items() for latch in loop.latches)

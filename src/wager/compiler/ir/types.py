@@ -13,16 +13,20 @@ class Type(Enum):
     VOID = "Void"
     INT = "Int"
     """A 64-bit integer or an address."""
+    UNSIGNED = "Unsigned"
+    """A word that is to be boxed as an int from 0 up to 2**64."""
+    WIDE = "Wide"
+    """A 128-bit integer. No resume point holds one."""
     FLOAT = "Float"
     BOOL = "Bool"
     MAYBE = "Maybe"
     """A Python object, or null."""
     OBJECT = "Object"
     SOLID = "Solid"
-    """An object that is not inert. Inert objects are None and exact ints, floats, bools and strs."""
+    """An object that is not inert. Inert objects are None, strs and numbers of built-in and NumPy types."""
 
 
-VOID, INT, FLOAT, BOOL, MAYBE, OBJECT, SOLID = Type
+VOID, INT, UNSIGNED, WIDE, FLOAT, BOOL, MAYBE, OBJECT, SOLID = Type
 REFERENCES = (MAYBE, OBJECT, SOLID)
 
 # A region is a name. Writing `name` also writes every `name:part`.
@@ -32,6 +36,8 @@ FIXED = "fixed"
 SHAPE, ITEMS, KEYS, NAMED, CELLS, TYPES, THREAD = "shape", "items", "keys", "named", "cells", "types", "thread"
 ANY_NAME = NAMED + ":*"
 """The values of a dict that may be some namespace."""
+BYTES = "bytes"
+"""The elements of all buffers, since any two may share their memory."""
 SLOTS = "slot"
 KEPT = "kept"
 """The part of the frame's stack that a compiled loop leaves in place."""

@@ -1,9 +1,11 @@
 """Integer routines, and the Mersenne Twister of `random`."""
 
 from wager.compiler.ir.types import INT_MAX, INT_MIN
-from wager.compiler.native.language import below, inlined, stub, wide_mod
+from wager.compiler.native.containers import construct
+from wager.compiler.native.language import below, c, inlined, stub, wide_mod
+from wager.compiler.native.objects import retain
 from wager.cpython.layout import L
-from wager.cpython.memory import INT
+from wager.cpython.memory import INT, WORD
 
 STATE_WORDS, TWIST_DISTANCE = 624, 397
 LOW_WORD = 2**32 - 1
@@ -28,9 +30,17 @@ def int_power(base: int, exponent: int) -> int:
     return -result if base < 0 and exponent & 1 else result
 
 
+@stub
+def operate_on_ints(operator: int, left: int, right: int) -> int:
+    """By the operator's index in `WIDE_OPERATORS`. A path that had no such int brings None."""
+    if L.type[left] != c.PyLong_Type or L.type[right] != c.PyLong_Type:
+        return retain(c._Py_NoneStruct)
+    return construct(WORD[c.wide_operators + 8 * operator], left, right, 0)
+
+
 @inlined
 def product_mod(left: int, right: int, modulus: int) -> int:
-    result: int = left * right % modulus if modulus <= LOW_WORD else wide_mod(left, right, modulus)
+    result: int = left * right % modulus if below(modulus, LOW_WORD) else wide_mod(left, right, modulus)
     return result
 
 
@@ -40,7 +50,7 @@ def power_mod(base: int, exponent: int, modulus: int) -> int:
     while exponent:
         if exponent & 1:
             result = product_mod(result, base, modulus)
-        exponent >>= 1
+        exponent = exponent >> 1 & INT_MAX
         base = product_mod(base, base, modulus)
     return result
 
@@ -98,6 +108,6 @@ def random_fraction(generator: int) -> int:
 
 @stub
 def random_bits(generator: int, count: int) -> int:
-    """From 1 to 63."""
+    """From 1 to 64."""
     low = random_word(generator)
     return low >> 32 - count if count <= 32 else low | random_word(generator) >> 64 - count << 32

@@ -193,7 +193,8 @@ def make_counter(start: int, stop: int, step: int) -> int:
 
 @stub
 def make_cursor(sequence: int, index: int) -> int:
-    made = iterate(sequence)
+    is_ndarray = L.type[sequence] == G.ndarray_type[SHARED]  # It may since have lost its dimensions.
+    made = construct(c.PySeqIter_New, sequence, 0, 0) if is_ndarray else iterate(sequence)
     L.iterator_index[made] = index
     return made
 

@@ -5,7 +5,7 @@ from wager.compiler.native.dicts import entries_of, global_cell
 from wager.compiler.native.generators import send_value
 from wager.compiler.native.keys import quietly, succeeded
 from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
-from wager.compiler.native.objects import SHARED, is_inert, let_go, release, retain
+from wager.compiler.native.objects import SHARED, is_plain, let_go, release, retain
 from wager.cpython.layout import COLLECTED_FLAG, STACK_POINTER, TYPE_FLAG, UNTRACKED_DICTS, VERSIONED_CODE, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import TEMPLATE_COUNT, G
@@ -20,7 +20,7 @@ def take_second() -> int:
 def plain_truth(target: int) -> int:
     """-1 if only foreign code can tell."""
     kind = L.type[target]
-    if is_inert(target) or kind in (
+    if is_plain(target) or kind in (
         c.PyList_Type,
         c.PyTuple_Type,
         c.PyDict_Type,
@@ -61,8 +61,8 @@ def instance_of(target: int, wanted: int) -> int:
         return 1
     if L.type_getattr[kind] != c.PyObject_GenericGetAttr and kind != c.PyType_Type:
         return -1
-    is_plain = c._PyType_Lookup(kind, c.name_class) == c._PyType_Lookup(c.PyBaseObject_Type, c.name_class)
-    return 0 if is_plain else -1
+    is_simple = c._PyType_Lookup(kind, c.name_class) == c._PyType_Lookup(c.PyBaseObject_Type, c.name_class)
+    return 0 if is_simple else -1
 
 
 @stub

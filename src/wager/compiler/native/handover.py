@@ -6,6 +6,7 @@ Without one, they move into the callee's frame, and may die sooner. So the hook 
 from wager.compiler.native.frames import code_of, current_frame, offset_of, read_number, stack_base
 from wager.compiler.native.language import c, c_int, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, release
+from wager.compiler.native.sampler import attach
 from wager.cpython.bytecode import STAR_ARGS, STAR_KEYWORDS, SUSPENDS, RawOpcodes
 from wager.cpython.layout import L
 from wager.cpython.memory import BYTE, INT, WORD
@@ -48,7 +49,7 @@ def map_calls(code: int) -> int:
     length = L.size[code]
     depths: int = c.calloc(length, 4)
     plain = c.PyCode_GetCode(code)
-    if not depths or not plain or c_int(c._PyCode_SetExtra(code, G.calls_index[SHARED], depths)):
+    if not depths or not plain or attach(code, G.calls_index[SHARED], depths):
         c.PyErr_Clear()
         return 0
     INT[depths] = 2 if L.code_flags[code] & SUSPENDS else 1

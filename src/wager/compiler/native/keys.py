@@ -7,7 +7,7 @@ from wager.compiler.ir.types import INT_MIN
 from wager.compiler.native.containers import construct, items_of
 from wager.compiler.native.dicts import EMPTY, NOWHERE, entries_of, index_at
 from wager.compiler.native.language import below, c, c_int, call, inlined, stub
-from wager.compiler.native.objects import SHARED, is_inert, is_one_digit, new_int, release, retain, small_value
+from wager.compiler.native.objects import SHARED, is_one_digit, is_plain, new_int, release, retain, small_value
 from wager.compiler.native.text import text_equal
 from wager.cpython.layout import GENERAL_KEYS, HASHED_TUPLES, L
 from wager.cpython.memory import WORD
@@ -49,12 +49,12 @@ def hash_object(key: int, depth: int) -> int:
         if HASHED_TUPLES and L.tuple_hash[key] != UNKNOWN:
             return L.tuple_hash[key]
         return hash_parts(key + L.tuple_items.offset, L.size[key], depth + 1) if depth < DEEPEST else UNKNOWN
-    is_plain = (
-        is_inert(key)
+    is_simple = (
+        is_plain(key)
         or kind in (c.PyFrozenSet_Type, c.PyBytes_Type)
         or L.type_hash[kind] == L.type_hash[c.PyBaseObject_Type]
     )
-    result: int = call(L.type_hash[kind], key) if is_plain else UNKNOWN
+    result: int = call(L.type_hash[kind], key) if is_simple else UNKNOWN
     return result
 
 
@@ -101,7 +101,7 @@ def compare_equal(left: int, right: int, depth: int) -> int:
     if kind == other == c.PyBytes_Type:
         start = L.bytes_items.offset
         return L.size[left] == L.size[right] and not c_int(c.memcmp(left + start, right + start, L.size[left]))
-    if is_inert(left) and is_inert(right):
+    if is_plain(left) and is_plain(right):
         same: int = c_int(c.PyObject_RichCompareBool(left, right, _EQUAL))
         return same
     if are_like_sequences(left, right) and depth < DEEPEST:
@@ -110,9 +110,9 @@ def compare_equal(left: int, right: int, depth: int) -> int:
         index = first_difference(left, right, depth)
         return UNKNOWN if index < 0 else index == L.size[left] == L.size[right]
     by_identity = L.type_compare[c.PyBaseObject_Type]
-    is_plain = is_inert(left) or L.type_compare[kind] == by_identity or kind == c.PyTuple_Type
-    is_plain = is_plain and (is_inert(right) or L.type_compare[other] == by_identity or other == c.PyTuple_Type)
-    return left == right if is_plain and (kind != other or kind != c.PyTuple_Type) else UNKNOWN
+    is_simple = is_plain(left) or L.type_compare[kind] == by_identity or kind == c.PyTuple_Type
+    is_simple = is_simple and (is_plain(right) or L.type_compare[other] == by_identity or other == c.PyTuple_Type)
+    return left == right if is_simple and (kind != other or kind != c.PyTuple_Type) else UNKNOWN
 
 
 @inlined

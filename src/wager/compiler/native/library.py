@@ -19,6 +19,7 @@ _MODULES = (
     "containers",
     "dicts",
     "text",
+    "buffers",
     "arithmetic",
     "frames",
     "running",

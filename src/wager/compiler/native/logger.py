@@ -1,11 +1,21 @@
 """The type log."""
 
 from wager.compiler.ir.types import INT_MIN
+from wager.compiler.native.buffers import buffer_in, form_of
 from wager.compiler.native.dicts import own_values
 from wager.compiler.native.frames import code_of, stack_base, stack_top
 from wager.compiler.native.instances import find_value, own_cell
-from wager.compiler.native.language import c, inlined, stub
-from wager.compiler.native.objects import SHARED, digit_count, int_value, is_inert, release
+from wager.compiler.native.language import c, inlined, scratch, stub
+from wager.compiler.native.objects import (
+    SHARED,
+    digit_count,
+    int_value,
+    is_plain,
+    power_of_two,
+    release,
+    unsigned_value,
+)
+from wager.cpython.buffers import STRIDED
 from wager.cpython.layout import (
     CREATED,
     MANAGED_DICT_FLAG,
@@ -13,7 +23,7 @@ from wager.cpython.layout import (
     TYPE_FLAG,
     L,
 )
-from wager.cpython.memory import BYTE, WORD
+from wager.cpython.memory import WORD
 from wager.snapshot.shared import (
     CHOICE_LIMIT,
     IS_CALLED,
@@ -31,6 +41,8 @@ from wager.snapshot.shared import (
     SAW_NULL,
     SAW_PRESENT,
     SAW_SOLE,
+    SAW_STRIDED,
+    SAW_UNSIGNED,
     SAW_VALUES,
     SITE,
     SOURCE,
@@ -74,9 +86,13 @@ def observe_value(operand: int, value: int) -> int:
 @stub
 def observe_int(operand: int, target: int) -> int:
     value = int_value(target)
-    flags = observe_value(operand, value)
     if value == INT_MIN:
-        return flags | SAW_BIG | VARIES
+        fits = scratch(8)
+        value = unsigned_value(target, fits)
+        if WORD[fits]:
+            return observe_value(operand, value) | SAW_MEDIUM | SAW_UNSIGNED
+        return observe_value(operand, power_of_two(target)) | SAW_BIG
+    flags = observe_value(operand, value)
     return flags | (SAW_NEGATIVE if value < 0 else 0) | (SAW_MEDIUM if digit_count(target) > 1 else 0)
 
 
@@ -129,9 +145,13 @@ def observe(operand: int, bits: int, frame: int) -> None:
             flags = MANY_TYPES
         if L.type[target] == c.PyLong_Type:
             flags |= observe_int(operand, target)
-        elif not is_inert(target):
-            if L.type[target] == G.array_type[SHARED]:
-                flags |= observe_value(operand, BYTE[L.array_description[target]])
+        elif not is_plain(target):
+            buffer = buffer_in(target)
+            if buffer:
+                form = form_of(buffer)
+                flags |= observe_value(operand, form & STRIDED - 1) | (SAW_STRIDED if form & STRIDED else 0)
+            elif L.type[target] == G.ufunc_type[SHARED]:
+                flags |= observe_value(operand, target)
             elif L.type[target] == c.PyRangeIter_Type:
                 flags |= observe_value(operand, L.counter_step[target])
             if target == bits and L.refcount[target] == 1:

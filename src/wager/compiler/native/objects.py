@@ -33,8 +33,8 @@ def retain(target: int) -> int:
 
 @inlined
 def has_spare_room(digits: int) -> int:
-    """Ints of two digits have their list and its count just after those for one."""
-    return 0 < digits <= 2 and G.spare_int_count[SHARED + 16 * (digits - 1)] < SPARE_LIMIT
+    """Ints of two and three digits have their lists and counts just after those for one."""
+    return 0 < digits <= 3 and G.spare_int_count[SHARED + 16 * (digits - 1)] < SPARE_LIMIT
 
 
 @stub
@@ -83,11 +83,25 @@ def release_slot(bits: int) -> None:
 
 @inlined
 def is_inert(target: int) -> int:
+    return is_plain(target) or (G.scalar_types[SHARED] and is_scalar_type(L.type[target]))
+
+
+@stub
+def is_scalar_type(kind: int) -> int:
+    cursor = G.scalar_types[SHARED]
+    while WORD[cursor] not in (0, kind):
+        cursor += 8
+    return WORD[cursor]
+
+
+@inlined
+def is_plain(target: int) -> int:
     return target == c._Py_NoneStruct or L.type[target] in (
         c.PyLong_Type,
         c.PyFloat_Type,
         c.PyUnicode_Type,
         c.PyBool_Type,
+        c.PyComplex_Type,
     )
 
 
@@ -167,15 +181,40 @@ def is_one_digit(target: int) -> int:
     return L.type[target] == c.PyLong_Type and L.int_size[target] & INT_SIZE_BITS == ONE_DIGIT
 
 
+@stub
+def unsigned_value(target: int, fits: int) -> int:
+    count = digit_count(target)
+    digits = target + L.int_digits.offset
+    WORD[fits] = not is_negative(target) and (count < 3 or (count == 3 and INT[digits + 8] < 16))
+    value = 0
+    for index in range(count if WORD[fits] else 0):
+        value |= INT[digits + 4 * index] << DIGIT_BITS * index
+    return value
+
+
+@stub
+def power_of_two(target: int) -> int:
+    """The exponent, for an int of 2**30 or more. Otherwise zero."""
+    last = digit_count(target) - 1
+    digits = target + L.int_digits.offset
+    if last < 1 or is_negative(target) or INT[digits + 4 * last] & INT[digits + 4 * last] - 1:
+        return 0
+    for index in range(last):
+        if INT[digits + 4 * index]:
+            return 0
+    exponent = 0
+    while INT[digits + 4 * last] >> exponent > 1:
+        exponent += 1
+    return DIGIT_BITS * last + exponent
+
+
 @inlined
-def digits_needed(value: int) -> int:
-    magnitude = -value if value < 0 else value
+def digits_needed(magnitude: int) -> int:
     return 1 if below(magnitude, 1 << DIGIT_BITS) else 2 if below(magnitude, 1 << 2 * DIGIT_BITS) else 3
 
 
 @inlined
-def write_int(target: int, value: int, count: int) -> None:
-    magnitude = -value if value < 0 else value
+def write_int(target: int, magnitude: int, is_minus: int, count: int) -> None:
     digits = target + L.int_digits.offset
     INT[digits] = magnitude & DIGIT_MASK
     if count > 1:
@@ -183,9 +222,9 @@ def write_int(target: int, value: int, count: int) -> None:
         if count > 2:
             INT[digits + 8] = magnitude >> 2 * DIGIT_BITS & 15
     if TAGGED_INT_SIZE:
-        L.int_size[target] = count << 3 | (value < 0) << 1
+        L.int_size[target] = count << 3 | is_minus << 1
     else:
-        L.int_size[target] = -count if value < 0 else count
+        L.int_size[target] = -count if is_minus else count
 
 
 @stub
@@ -193,19 +232,29 @@ def box_int(value: int, box: int) -> int:
     return retain(box) if box else new_int(value)
 
 
+@stub
+def box_unsigned(value: int, box: int) -> int:
+    return allocate_int(value, 0) if value < 0 and not box else box_int(value, box)
+
+
 @inlined
 def new_int(value: int) -> int:
     if SMALLEST_CACHED_INT <= value <= LARGEST_CACHED_INT:
         return retain(c.small_ints + value * INT_OBJECT_SIZE)
-    count = digits_needed(value)
+    return allocate_int(-value if value < 0 else value, value < 0)
+
+
+@inlined
+def allocate_int(magnitude: int, is_minus: int) -> int:
+    count = digits_needed(magnitude)
     spares = SHARED + 16 * (count - 1)
-    target = G.spare_ints[spares] if count < 3 else 0
+    target = G.spare_ints[spares]
     if target:
         G.spare_ints[spares] = NEXT_SPARE[target]
         G.spare_int_count[spares] -= 1
     else:
         target = allocate(c.PyLong_Type, L.int_digits.offset + (8 if count < 3 else 12))
-    write_int(target, value, count)
+    write_int(target, magnitude, is_minus, count)
     return target
 
 
@@ -215,8 +264,23 @@ def box_either(bits: int, value: int, is_int: int, box: int) -> int:
 
 
 @stub
+def box_complex(real: int, imaginary: int, box: int) -> int:
+    if box:
+        return retain(box)
+    target = allocate(c.PyComplex_Type, L.complex_imaginary.offset + 8)
+    L.complex_real[target] = real
+    L.complex_imaginary[target] = imaginary
+    return target
+
+
+@stub
 def box_bool(truth: int) -> int:
     return retain(c._Py_TrueStruct if truth else c._Py_FalseStruct)
+
+
+@stub
+def retain_either(truth: int, true: int, false: int) -> int:
+    return retain(true if truth else false)
 
 
 @stub
@@ -251,8 +315,16 @@ def put_float(address: int, bits: int, box: int, in_frame: int) -> int:
 def put_int(address: int, value: int, box: int, in_frame: int) -> int:
     old = WORD[address]
     if not box and not SMALLEST_CACHED_INT <= value <= LARGEST_CACHED_INT and is_sole(old, c.PyLong_Type):
-        count = digits_needed(value)
+        magnitude = -value if value < 0 else value
+        count = digits_needed(magnitude)
         if count <= digit_count(old):
-            write_int(old, value, count)
+            write_int(old, magnitude, value < 0, count)
             return old
     return replace_inert(address, retain(box) if box else new_int(value), in_frame)
+
+
+@stub
+def put_unsigned(address: int, value: int, box: int, in_frame: int) -> int:
+    if value >= 0:
+        return put_int(address, value, box, in_frame)
+    return replace_inert(address, box_unsigned(value, box), in_frame)

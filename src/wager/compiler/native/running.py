@@ -129,9 +129,17 @@ def after_call(thread: int, result: int) -> int:
     return result
 
 
+@inlined
+def is_finalizing() -> int:
+    finalizing: int = c_int(c.Py_IsFinalizing() if EXPORTS_HELPERS else c._Py_IsFinalizing())
+    return finalizing
+
+
 @stub
 def consult(code: int, offset: int) -> None:
     """With --eager, wait while the planner looks at this place."""
+    if is_finalizing():  # The planner may not take the GIL any more.
+        return
     question = scratch(64)
     answered = question + QUESTION.answered.offset
     c.sem_init(answered, 0, 0)

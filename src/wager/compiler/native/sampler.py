@@ -3,8 +3,8 @@
 from wager.compiler.native.frames import code_of, current_frame
 from wager.compiler.native.language import c, c_int, scratch, set_bits, stub
 from wager.compiler.native.objects import SHARED, retain
-from wager.compiler.native.running import CLOCK_MONOTONIC
-from wager.cpython.layout import EXPORTS_HELPERS, MONITORING, OWNED_BY_INTERPRETER, THREAD_BREAKER, L
+from wager.compiler.native.running import CLOCK_MONOTONIC, is_finalizing
+from wager.cpython.layout import MONITORING, OWNED_BY_INTERPRETER, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import MOST_SAMPLED, SAMPLE_DEPTH, UNIT, G
 
@@ -19,7 +19,7 @@ DROP_REQUEST = 1
 def doze(period: int, ticks: int) -> None:
     """Sleep, without the GIL, until there is news or a sample is due. Compiled code is never stopped for a sample."""
     sleep_until_wanted(period, ticks)
-    while c_int(c.Py_IsFinalizing() if EXPORTS_HELPERS else c._Py_IsFinalizing()):
+    while is_finalizing():
         c.pause()  # The program has cleared the exit handler that would have ended this thread.
     ask_for_gil()
 
@@ -79,8 +79,10 @@ def sample(codes: int) -> int:
 
 
 @stub
-def attach(code: int, profile: int) -> None:
-    if MONITORING:
-        c.PyUnstable_Code_SetExtra(code, G.extra_index[SHARED], profile)
-    else:
-        c._PyCode_SetExtra(code, G.extra_index[SHARED], profile)
+def attach(code: int, index: int, value: int) -> int:
+    """True if it fails. Other tools' indexes are left out, or the code's death would call their destructors."""
+    count = L.extra_count[L.code_extra[code]] if L.code_extra[code] else 0
+    if c_int(c.PyUnstable_Code_SetExtra(code, index, value) if MONITORING else c._PyCode_SetExtra(code, index, value)):
+        return 1
+    L.extra_count[L.code_extra[code]] = count if count > index else index + 1
+    return 0

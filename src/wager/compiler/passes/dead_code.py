@@ -17,7 +17,6 @@ _NEVER_RECOVERED = (
     "name_absent",
     "floor_div",
     "floor_mod",
-    "mul_mod",
 )
 
 

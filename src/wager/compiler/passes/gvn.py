@@ -35,7 +35,7 @@ def number_values(graph: Graph) -> None:
                     same = next((other for other, home in earlier if structure.dominates(home, block)), value)
                     if same is value:
                         earlier.append((value, block))
-                        if value.op.name == "guard_type" and value.imm in rules.INERT_TYPES:
+                        if value.op.name == "guard_type" and rules.is_inert_type(value.imm):
                             timeless.setdefault(("guard_inert", value.root), []).append((graph.true, block))
             if same is not value:
                 replacements[value] = same

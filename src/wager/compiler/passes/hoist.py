@@ -21,12 +21,11 @@ def hoist(graph: Graph) -> None:
 
 
 def _hoist_from(loop: Loop, structure: Structure) -> None:
-    (preheader,) = structure.forward_predecessors(loop.header)
-    anchor = next((value for value in reversed(preheader.body) if value.op.name == "anchor"), None)
+    preheader, anchor = structure.entrance(loop)
     writes = loop.writes()
     moved: list[Value] = []
     for block in sorted(loop.blocks, key=structure.rank.__getitem__):
-        always_runs = all(structure.dominates(block, latch) for latch in loop.latches)
+        always_runs = structure.always_runs(block, loop)
         kept: list[Value] = []
         for value in block.body:
             kind = value.kind
@@ -40,8 +39,7 @@ def _hoist_from(loop: Loop, structure: Structure) -> None:
                 reason = value.bet.reason.removesuffix("/hoist")
                 invariant = anchor is not None and value.bet.may_hoist and (always_runs or reason in _STEADY)
                 if invariant and anchor:
-                    value.resume = anchor.resume
-                    value.bet = value.bet._replace(reason=reason + "/hoist")
+                    value.resume, value.bet = anchor.resume, value.bet.hoisted()
             if invariant:
                 value.block = preheader
             (moved if invariant else kept).append(value)

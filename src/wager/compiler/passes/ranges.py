@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wager.compiler.ir.graph import Block, Graph, Value
-from wager.compiler.ir.intervals import FULL, Interval, decide, fits, of_op, refine
+from wager.compiler.ir.intervals import FULL, Interval, decide, fits, of_op, of_result, refine
 from wager.compiler.ir.rules import NEGATED
 from wager.compiler.ir.structure import Structure
 from wager.compiler.ir.types import INT, INT_MAX, INT_MIN
@@ -95,9 +95,7 @@ def _sweep(graph: Graph, structure: Structure, ranges: dict[Value, Interval], re
         for value in block.body:
             exact = of_op(value, known.of) if value.type is INT and value.root is value else None
             if exact:
-                checked = value.op.name.endswith("_checked")
-                clamped = max(exact[0], INT_MIN), min(exact[1], INT_MAX)
-                ranges[value] = clamped if fits(exact) or (checked and clamped[0] <= clamped[1]) else FULL
+                ranges[value] = of_result(value, exact)
             if rewrite:
                 _rewrite(graph, value, exact, known, replacements)
             known.learn_from(value)
