@@ -71,7 +71,7 @@ def play():
 
 
 margin = check = 0
-for game in range(int(15000 * SCALE)):
+for _ in range(int(15000 * SCALE)):
     difference, signature = play()
     margin += abs(difference)
     check ^= signature

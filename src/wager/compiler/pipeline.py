@@ -12,6 +12,7 @@ from wager.compiler.ir.graph import Graph
 from wager.compiler.ir.text import show
 from wager.compiler.ir.verify import verify
 from wager.compiler.passes.bounds import hoist_bounds_checks
+from wager.compiler.passes.counters import derive_from_counters
 from wager.compiler.passes.dead_code import recover_in_exits, remove_dead_code
 from wager.compiler.passes.gvn import number_values
 from wager.compiler.passes.hoist import hoist
@@ -37,6 +38,7 @@ PASSES = (
     Pass("gvn", number_values),  # Guards from different branches now meet in the preheader.
     Pass("bounds", hoist_bounds_checks),
     Pass("ranges", narrow_ranges),  # After gvn, since equal lengths must be one value.
+    Pass("counters", derive_from_counters),
     Pass("dead-code", remove_dead_code),
     Pass("truncate", truncate),  # After dead-code, since any use by an exit needs the whole value.
     Pass("recover", recover_in_exits),

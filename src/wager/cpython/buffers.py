@@ -27,7 +27,7 @@ N = Fields(
         "number": (28, 4),
         "item_size": (40, 8),
         "value": (16, 8),
-        "error_modes": (8, 4),
+        "error_modes": (0, 4),
     }
 )
 """An array, its description, a scalar, and what `errstate` sets."""

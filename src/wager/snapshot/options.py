@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-OPTIONAL_PASSES = ("simplify", "gvn", "hoist", "bounds", "ranges", "truncate", "recover", "vectorise")
+OPTIONAL_PASSES = ("simplify", "gvn", "hoist", "bounds", "ranges", "counters", "truncate", "recover", "vectorise")
 _SWITCHES = ("--eager", "--report", "--dump-ir", "--no-cache", "--clear-cache", "--force-exits")
 _SETTINGS = ("--disable-pass", "--stop-after")
 

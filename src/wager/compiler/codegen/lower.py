@@ -9,6 +9,7 @@ from wager.compiler.codegen.arithmetic import CASTS, Arithmetic, llvm_type
 from wager.compiler.codegen.exits import RETURNED, Exits, UnitData
 from wager.compiler.codegen.machine import DATA, Assembly
 from wager.compiler.codegen.module import LIKELY, UNLIKELY, Function, Module
+from wager.compiler.codegen.polls import Stretch, stretches
 from wager.compiler.codegen.vectors import run_in_lanes
 from wager.compiler.ir.graph import Block, Graph, Value
 from wager.compiler.ir.types import BOOL, FLOAT, MAYBE, UNSIGNED
@@ -19,6 +20,7 @@ _LONGEST_COMBINED = 400_000
 """On longer text, LLVM's passes take as long as generating the code does."""
 _EMPTY_CACHE = 2**40
 _LLVM_PASSES = ("instruction_combine", "simplify_cfg")
+_LONGEST_ROTATED, _ROTATION = 60_000, ("loop_rotate", "instruction_combine")
 
 
 def lower(graphs: list[Graph], force_exits: bool) -> Assembly:
@@ -26,7 +28,8 @@ def lower(graphs: list[Graph], force_exits: bool) -> Assembly:
     for graph in graphs:
         _Lowering(graph, module, data).run(force_exits)
     text = str(module)
-    return Assembly(text, () if len(text) > _LONGEST_COMBINED else _LLVM_PASSES, data.words, data.guards)
+    passes = _LLVM_PASSES * (len(text) <= _LONGEST_COMBINED) + _ROTATION * (len(text) <= _LONGEST_ROTATED)
+    return Assembly(text, passes, data.words, data.guards)
 
 
 class _Lowering(Arithmetic):
@@ -35,11 +38,13 @@ class _Lowering(Arithmetic):
         super().__init__(Function(module))
         self.exits = Exits(self.f, data, self.recover, "%parent" if graph.summary else "0")
         self.names: dict[Value, str] = {}
+        self.stretches: dict[Block, Stretch] = {}
         self.head_starts: dict[tuple[Value, Block], str] = {}
         """What a phi is given on the way in, after a vector loop has done some of the turns."""
 
     def run(self, force_exits: bool) -> None:
         f = self.f
+        self.stretches = {} if force_exits else stretches(f, self.graph)
         last_label: dict[Block, str] = {}
         phis_at: dict[Block, int] = {}
         f.jump(f"b{self.graph.blocks[0].id}")
@@ -48,6 +53,9 @@ class _Lowering(Arithmetic):
             phis_at[block] = len(f.lines) - 1
             self.names.update((phi, f"%v{phi.id}") for phi in block.phis)
             for value in block.body:
+                if block in self.stretches and value.op.name in ("poll", "branch"):
+                    self._poll_seldom(value)
+                    continue
                 if force_exits and value.bet and value.bet.may_force and value.op.name not in ("exit", "invoke"):
                     is_due = f.call("is_forced", self._new_word(0))
                     f.only_if(f.compare("eq", is_due, 0), self.exits.target(value, is_forced=True))
@@ -55,19 +63,45 @@ class _Lowering(Arithmetic):
                     self.names[value] = self.lower(value, [self.name(arg) for arg in value.args])
             last_label[block] = f.label
         for block, line in phis_at.items():
-            for phi in block.phis:
-                edges = zip(phi.args, block.predecessors, strict=True)
-                arrivals = ", ".join(
-                    f"[{self.head_starts.get((phi, source)) or self.name(arg)}, %{last_label[source]}]"
-                    for arg, source in edges
-                )
-                f.lines[line] += f"\n%v{phi.id} = phi {llvm_type(phi.type)} {arrivals}"
+            self._write_phis(block, line, [last_label[source] for source in block.predecessors])
         self.exits.finish()
         if self.graph.summary:
             parameters = [f"{llvm_type(value.type)} %{value.imm}" for value in self.graph.parameters]
             f.finish(self.graph.summary.name, ["%parent", "%thread", *parameters])
         else:
             f.finish("unit", ["%frame", "%thread"])
+
+    def _write_phis(self, block: Block, line: int, labels: list[str]) -> None:
+        rows = {
+            f"%v{phi.id} = phi {llvm_type(phi.type)}": [
+                self.head_starts.get((phi, source)) or self.name(arg)
+                for arg, source in zip(phi.args, block.predecessors, strict=True)
+            ]
+            + [f"%v{phi.id}"]
+            for phi in block.phis
+        }
+        if stretch := self.stretches.get(block):
+            limits = [
+                stretch.limit if source in stretch.blocks else stretch.first_limit for source in block.predecessors
+            ]
+            rows[f"{stretch.limit} = phi i64"], labels = [*limits, stretch.renewal[0]], [*labels, stretch.renewal[1]]
+        for head, names in rows.items():
+            self.f.lines[line] += f"\n{head} " + ", ".join(map("[{}, %{}]".format, names, labels))
+
+    def _poll_seldom(self, value: Value) -> None:
+        """The header's branch does the work of its poll too."""
+        header, f = value.block, self.f
+        if header and value.op.name == "branch":
+            stretch = self.stretches[header]
+            turn, stop = self.name(stretch.counter.phi), self.name(stretch.counter.stop)
+            inside, outside = sorted(header.successors, key=lambda block: block not in stretch.blocks)
+            f.only_if(
+                f.emit(f"xor i1 {stretch.is_before(turn, stretch.limit)}, true"), f"b{inside.id}", f.module.weights(2)
+            )
+            f.only_if(stretch.is_before(turn, stop), f"b{outside.id}", UNLIKELY)
+            self.op_poll(next(each for each in header.body if each.op.name == "poll"))
+            stretch.renewal = stretch.limit_from(turn, stop), f.label
+            f.jump(f"b{header.id}")
 
     def name(self, value: Value) -> str:
         if value.op.name == "const":
@@ -290,6 +324,9 @@ class _Lowering(Arithmetic):
         if plan and plan.accesses[-1].block is not value.block:
             starts = run_in_lanes(self.f, plan, value.block, self.name)
             self.head_starts |= {(phi, value.block): name for phi, name in starts.items()}
+        if (stretch := self.stretches.get(target)) and value.block not in stretch.blocks:
+            start = self.head_starts.get((stretch.counter.phi, value.block)) or self.name(stretch.counter.start)
+            stretch.first_limit = stretch.limit_from(start, self.name(stretch.counter.stop))
         self.f.jump(f"b{target.id}")
 
     def op_branch(self, value: Value, condition: str) -> None:

@@ -82,9 +82,10 @@ def open_view(b: Builder, source: Item, form: int, writes: bool = False) -> View
         array = b.checked(source.value, b.compare("==", code, form % 2**CODE_BITS), "buffer")
         length = b.load(array, L.size, SHAPE, op="length")
         return View(source, form, dtype, b.load(array, L.array_items, SHAPE), [length], [b.const(dtype.size)])
-    ignored = form & STRIDED | READ_ONLY * (not writes)
-    found = b.emit("or", b.call(_FORM_OF, source.value), b.const(ignored))
-    checked = b.checked(source.value, b.compare("==", found, form | ignored), "buffer")
+    found, ignored = b.call(_FORM_OF, source.value), form & STRIDED | READ_ONLY
+    checked = b.checked(source.value, b.compare("==", b.emit("or", found, b.const(ignored)), form | ignored), "buffer")
+    if writes:
+        b.guard(b.compare("<", found, READ_ONLY), "buffer")
     start, *tables = (
         b.emit("assume_after", b.load(checked, field, _LAYOUT), checked) for field in _FIELDS[source.type]
     )

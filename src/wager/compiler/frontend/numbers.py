@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from sys import float_info
+
 from wager.compiler.frontend import text
 from wager.compiler.frontend.boxing import EXACT_IN_DOUBLE, convert, exact_float, expected_kind, number_at
 from wager.compiler.frontend.builder import Builder, handles
@@ -60,7 +62,15 @@ def as_exact_float(b: Builder, number: Number) -> Value:
 
 
 def is_finite(b: Builder, raw: Value) -> Value:
-    return b.emit("fcmp", b.emit("fexact", raw, imm="fabs"), b.const(float("inf")), imm="<")
+    return b.emit("fcmp", b.emit("fexact", raw, imm="fabs"), b.const(float_info.max), imm="<=")
+
+
+def check_instead(b: Builder, check: Value, *operands: Value) -> None:
+    """A check that fails unless these are finite makes theirs needless, if its exit would redo them anyway."""
+    for operand in operands:
+        earlier = b.finite_checks.get(operand)
+        if earlier and earlier.resume is check.resume and earlier.block is check.block and check.block:
+            check.block.body.remove(b.finite_checks.pop(operand))
 
 
 def require_finite(b: Builder, raw: Value) -> Value:
@@ -69,7 +79,8 @@ def require_finite(b: Builder, raw: Value) -> Value:
 
 
 def float_to_int(b: Builder, raw: Value) -> Value:
-    b.guard(b.emit("fcmp", b.emit("fexact", raw, imm="fabs"), b.const(2.0**63), imm="<"), "range")
+    fits = b.emit("fcmp", b.emit("fexact", raw, imm="fabs"), b.const(2.0**63), imm="<")
+    check_instead(b, b.emit("guard", fits, bet="range"), raw)
     return b.emit("to_int", raw)
 
 

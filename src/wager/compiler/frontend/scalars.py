@@ -14,6 +14,7 @@ from wager.compiler.frontend.numbers import (
     BITWISE,
     as_float,
     as_int,
+    check_instead,
     float_operation,
     float_to_int,
     int_operation,
@@ -84,13 +85,8 @@ def _unflagged(b: Builder, result: Value, *operands: Value) -> Value:
         b.guard(b.emit("fcmp", result, result, imm="=="), "finite")
         b.guard(b.emit("or", is_finite(b, result), b.emit("or", was_infinite[0], was_infinite[-1])), "finite")
         return result
-    check = b.emit("guard", is_finite(b, result), bet="finite")
-    # An operand that is not finite leaves the result not finite, so one check serves for all that an exit would redo.
-    for operand in operands:
-        earlier = b.finite_checks.get(operand)
-        if earlier and earlier.resume is check.resume and earlier.block is check.block and check.block:
-            check.block.body.remove(b.finite_checks.pop(operand))
-    b.finite_checks[result] = check
+    b.finite_checks[result] = b.emit("guard", is_finite(b, result), bet="finite")
+    check_instead(b, b.finite_checks[result], *operands)
     return result
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from wager.compiler.ir.graph import Block, Graph, Value
@@ -24,6 +25,17 @@ class Loop:
 
     def writes(self) -> set[str]:
         return {region for block in self.blocks for value in block.body for region in value.writes}
+
+    @cached_property
+    def follows_data(self) -> bool:
+        """Whether each branch in it tests something just loaded. If so, none is there to keep an index in bounds."""
+        tests = [block.body[-1].args[0] for block in self.blocks - {self.header} if len(block.successors) == 2]
+        return all(self._is_loaded(test, 4) for test in tests)
+
+    def _is_loaded(self, value: Value, depth: int) -> bool:
+        if value.block not in self.blocks or value.op.name in ("phi", "length") or not depth:
+            return False
+        return bool(value.reads) or any(self._is_loaded(arg.root, depth - 1) for arg in value.args)
 
     def step_of(self, phi: Value) -> int | None:
         """What each turn adds to a phi of the header, if that is a constant."""

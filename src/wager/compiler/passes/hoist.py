@@ -11,7 +11,7 @@ from wager.compiler.ir.structure import Loop, Structure
 from wager.compiler.ir.types import clobbers
 
 # These tend to hold on every path, so they are moved even out of code that does not run each time round.
-_STEADY = ("type", "global", "callee", "attribute", "size", "unbound", "depth", "value", "shadow", "globals")
+_STEADY = "type global callee attribute size unbound depth value shadow globals buffer errstate".split()
 
 
 def hoist(graph: Graph) -> None:
@@ -37,7 +37,8 @@ def _hoist_from(loop: Loop, structure: Structure) -> None:
             if invariant and kind is GUARD:
                 assert value.bet
                 reason = value.bet.reason.removesuffix("/hoist")
-                invariant = anchor is not None and value.bet.may_hoist and (always_runs or reason in _STEADY)
+                is_steady = reason in _STEADY or (reason == "index" and loop.follows_data)
+                invariant = anchor is not None and value.bet.may_hoist and (always_runs or is_steady)
                 if invariant and anchor:
                     value.resume, value.bet = anchor.resume, value.bet.hoisted()
             if invariant:

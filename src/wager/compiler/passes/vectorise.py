@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from wager.compiler.ir.graph import Graph, Value
+from wager.compiler.ir.ops import PURE
 from wager.compiler.ir.structure import Counter, Loop, Structure
 from wager.compiler.ir.types import BOOL, BYTES, FLOAT, INT
 
@@ -34,7 +35,9 @@ def _plan(loop: Loop) -> VectorLoop | None:
     if len(loop.blocks) != 2 or not counter or counter.step != 1:
         return None
     values = [value for value in loop.header.body[:-1] + loop.latches[0].body[:-1] if not value.recovered]
-    steps = [value for value in values if value.op.name not in ("poll", "element")]
+    steps = [value for value in values if value.op.name not in ("poll", "element") and value.block is not loop.header]
+    if any(value.kind is not PURE and value.op.name != "poll" for value in loop.header.body[:-1]):
+        return None
     accesses = [value for value in steps if value.op.name in ("load", "store")]
     if len(accesses) > MOST_ACCESSES or not any(value.op.name == "store" for value in accesses):
         return None
