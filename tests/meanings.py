@@ -8,6 +8,7 @@ ARITHMETIC = {
     "mul": operator.mul,
     "shl": operator.lshift,
     "sar": operator.rshift,
+    "shr": lambda a, b: (a % 2**64 >> b) - 2**64 * (a < 0 and not b),
     "and": operator.and_,
     "or": operator.or_,
     "xor": operator.xor,

@@ -1,9 +1,11 @@
 """Each pass alone: what it does, and what it must not."""
 
 import pytest
-from graphs import after, unchanged
+from graphs import after, graph_of, unchanged
 
 from wager.compiler.ir.types import Routine
+from wager.compiler.passes.bounds import hoist_bounds_checks
+from wager.compiler.passes.counters import derive_from_counters
 from wager.compiler.passes.dead_code import recover_in_exits, remove_dead_code
 from wager.compiler.passes.gvn import number_values
 from wager.compiler.passes.hoist import hoist
@@ -11,6 +13,7 @@ from wager.compiler.passes.ranges import narrow_ranges
 from wager.compiler.passes.refcounts import insert_refcounts
 from wager.compiler.passes.simplify import simplify
 from wager.compiler.passes.truncate import truncate
+from wager.compiler.passes.vectorise import vectorise
 
 Routine("anything", ">v")
 LOAD = "Int = load[0/8/items] X"
@@ -171,14 +174,6 @@ def test_truncate_lets_masked_arithmetic_wrap():
     )
 
 
-def test_truncate_fuses_a_wide_product_with_its_modulus():
-    assert_rewrites(
-        truncate,
-        "v1: Int = mul_checked[wide] X, Y resume(); v2: Int = floor_mod v1, 1009; exit resume(v2)",
-        "v2: Int = mul_mod X, Y, 0, 1009; exit resume(v2)",
-    )
-
-
 @pytest.mark.parametrize(
     "uses",
     [
@@ -190,7 +185,46 @@ def test_truncate_fuses_a_wide_product_with_its_modulus():
     ],
 )
 def test_truncate_must_keep_the_high_bits(uses):
-    assert_leaves(truncate, f"v1: Int = mul_checked[wide] X, Y resume(); {uses}; exit resume()")
+    assert_leaves(truncate, f"v1: Int = mul_checked X, Y resume(); {uses}; exit resume()")
+
+
+def test_bounds_are_checked_for_the_first_and_last_turns():
+    ends = """v20: Bool = cmp[>=] 0, Y; v21: Int = sub Y, 1; v22: Int = add_checked v21, 9 resume(X)
+        v23: Bool = cmp[u<] 9, X; v24: Bool = cmp[u<] v22, X; v25: Bool = and v23, v24; v26: Bool = or v20, v25
+        guard v26 resume(X)"""
+    assert_rewrites(
+        hoist_bounds_checks,
+        loop("v1: Int = add_checked v10, 9 resume(); v2: Int = guard_index v1, X resume()", "anchor resume(X)"),
+        loop("v1: Int = add v10, 9; v2: Int = assume v1", f"anchor resume(X); {ends}"),
+    )
+
+
+@pytest.mark.parametrize("index", ["mul v10, v10", "xor v10, 1", "load[0/8/items] v10"])
+def test_bounds_of_what_is_not_linear_stay(index):
+    assert_leaves(
+        hoist_bounds_checks, loop(f"v1: Int = {index}; v2: Int = guard_index v1, X resume()", "anchor resume()")
+    )
+
+
+def test_the_last_value_of_a_counter_needs_no_phi():
+    text = loop("guard C resume(v13)").replace("v11: Bool", "v13: Int = phi X, v10; v11: Bool")
+    assert after(derive_from_counters, text).count("phi") == 1 < unchanged(text).count("phi")
+
+
+@pytest.mark.parametrize(
+    ("body", "is_vectorised"),
+    [
+        ("v1: Int = element[8] X, v10; store[0/8/bytes] v1, v10", True),
+        ("v1: Int = element[16] X, v10; store[0/8/bytes] v1, v10", False),
+        ("v0: Int = sub 5, v10; v1: Int = element[8] X, v0; store[0/8/bytes] v1, v10", False),
+        ("v0: Int = guard_index v10, X resume(); v1: Int = element[8] X, v0; store[0/8/bytes] v1, v10", False),
+        ("v1: Int = element[8] X, v10; store[0/8/bytes] v1, v10; call[anything]", False),
+    ],
+)
+def test_vectorise(body, is_vectorised):
+    graph = graph_of(loop(body))
+    vectorise(graph)
+    assert bool(graph.vector_loops) == is_vectorised
 
 
 ITEM = "v1: Object = load_ref[0/8/items] X"

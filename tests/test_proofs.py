@@ -16,6 +16,7 @@ WIDTH = 130
 """Wide enough for the exact product of two words."""
 CONSTANTS = [INT_MIN, INT_MIN + 1, -8, -1, 0, 1, 2, 3, 7, 8, 24, 63, 2**31, 2**62, INT_MAX]
 MEANINGS = ARITHMETIC | {
+    "shr": lambda a, b: z3.SignExt(a.size() - 64, z3.LShR(z3.Extract(63, 0, a), z3.Extract(63, 0, b))),
     "floor_div": lambda a, b: z3.If(z3.And(z3.SRem(a, b) != 0, (a < 0) != (b < 0)), a / b - 1, a / b),
 }
 
@@ -31,7 +32,7 @@ def widened(word):
 
 
 def preconditions(name, right):
-    return [right >= 0, right <= 63] if name in ("shl", "sar") else [right != 0] * name.startswith("floor")
+    return [right >= 0, right <= 63] if name in ("shl", "sar", "shr") else [right != 0] * name.startswith("floor")
 
 
 def meaning(value, premises, failures):

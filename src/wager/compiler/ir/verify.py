@@ -5,7 +5,7 @@ from __future__ import annotations
 from wager.compiler.ir.graph import Block, Graph, Value
 from wager.compiler.ir.ops import FLOATING, GUARD, TERMINATOR
 from wager.compiler.ir.structure import Structure
-from wager.compiler.ir.types import MAYBE, OBJECT, REFERENCES, SOLID, Type
+from wager.compiler.ir.types import BOOL, INT, MAYBE, OBJECT, REFERENCES, SOLID, WIDE, Type
 
 
 class MalformedGraph(Exception):
@@ -53,6 +53,10 @@ def _check_operands(value: Value) -> None:
         _require(len(value.args) == len(op.operands), value, "has the wrong number of operands")
         for arg, wanted in zip(value.args, op.operands, strict=True):
             _require(wanted is None or _fits(arg.type, wanted), value, f"cannot take a {arg.type.value}")
+    if op.result is None and op.operands == (None, None):
+        for arg in value.args:
+            _require(arg.type in (INT, WIDE, BOOL), value, f"cannot take a {arg.type.value}")
+            _require(arg.type is value.type, value, "has the wrong type")
     _require(value.recovered or not any(arg.recovered for arg in value.args), value, "uses a value left to exits")
 
 

@@ -234,9 +234,13 @@ def generator_next(generator: int) -> int:
     thread = c.PyThreadState_Get()
     result = DECLINED
     is_ours = L.thread_interpreter[thread] == c.interpreter and not L.thread_tracing[thread]
-    is_ours = is_ours and (MONITORING or not L.thread_tracer[thread]) and L.generator_state[generator] >= CREATED
-    if is_ours and profile_of(code_of(generator + FRAME)):
+    if is_ours and L.generator_state[generator] >= CREATED and profile_of(code_of(generator + FRAME)):
+        paused = 0
+        if not MONITORING and L.thread_tracer[thread]:
+            paused = c.pause_tracing(thread)
         result = resume_natively(thread, generator, c._Py_NoneStruct)
+        if not MONITORING and paused:
+            c.resume_tracing(thread, paused)
     if result == DECLINED:
         item: int = call(G.real_generator_next[SHARED], generator)
         return item

@@ -137,23 +137,32 @@ def on_frame(thread: int, frame: int, throwing: int) -> int:
         trim_stack(frame, 0)
     elif not is_generator and (L.code_free_count[code] or L.code_cell_count[code]):
         set_up_cells(frame, code)
-    caller = current_frame(thread)
-    was_tracing = L.thread_tracer[thread]
-    flagged = 0
-    if was_tracing:
-        flagged = unflag(caller)
-        set_tracing(thread, 0)
+    paused = pause_tracing(thread) if L.thread_tracer[thread] else 0
     set_offset(frame, offset + 1 if is_resumed else L.code_start[code])
     link(thread, frame)
     status = run_unit(unit, frame, thread)
     if is_generator and status > POLLED and G.second[SHARED]:
         L.generator_state[frame - L.generator_frame.offset] = SUSPENDED
     result = conclude(thread, frame, status)
-    if was_tracing and is_unwatched(thread):
-        set_tracing(thread, 1)
-        if flagged:
-            L.frame_object_opcodes[flagged] = OURS
+    if paused:
+        resume_tracing(thread, paused)
     return result
+
+
+@stub
+def pause_tracing(thread: int) -> int:
+    """Gives the frame object that was getting opcode events, with its low bit set."""
+    flagged = unflag(current_frame(thread))
+    set_tracing(thread, 0)
+    return flagged | 1
+
+
+@stub
+def resume_tracing(thread: int, paused: int) -> None:
+    if is_unwatched(thread):
+        set_tracing(thread, 1)
+        if paused > 1:
+            L.frame_object_opcodes[paused - 1] = OURS
 
 
 @stub
