@@ -29,7 +29,7 @@ def test_result_lies_in_the_interval(name):
     for left, right, members in samples():
         low, high = of_arithmetic(name, left, right)
         for a, b in members:
-            if (b or not name.startswith("floor")) and (0 <= b <= 63 or name not in ("shl", "sar")):
+            if (b or not name.startswith("floor")) and (0 <= b <= 63 or name not in ("shl", "sar", "shr")):
                 assert low <= ARITHMETIC[name](a, b) <= high, (left, right, a, b)
 
 

@@ -9,7 +9,7 @@ from wager.compiler.frontend.builder import HANDLERS
 from wager.cpython import bytecode
 
 PREFIXES = {"EXTENDED_ARG", "KW_NAMES", "PRECALL"}
-NEVER_IN_CODE = {"CACHE", "RESERVED", "INTERPRETER_EXIT", "EXIT_INIT_CHECK", "ENTER_EXECUTOR"}
+NEVER_IN_CODE = {"CACHE", "RESERVED", "INTERPRETER_EXIT", "EXIT_INIT_CHECK", "ENTER_EXECUTOR", "TRACE_RECORD"}
 
 
 def test_each_opcode_is_compiled_or_documented():

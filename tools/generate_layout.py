@@ -1,14 +1,20 @@
-"""Print the layout table of the running CPython, as measured by a C compiler from its headers.
+"""Measures the running CPython's structures with a C compiler, from its headers, and updates wager's table.
 
-python tools/generate_layout.py > src/wager/cpython/layout_311.py
+python tools/generate_layout.py [--check]
 """
 
+import difflib
+import runpy
 import subprocess
 import sys
 import sysconfig
 import tempfile
 from pathlib import Path
 
+VERSION, NEWEST = sys.version_info[:2], (3, 99)
+TABLES = Path(__file__).parent.parent / "src/wager/cpython/offsets.py"
+TITLE = '"""Offsets and sizes, as each version changes them. Written by tools/generate_layout.py."""'
+FRAME, THREAD, INTERPRETER = "_PyInterpreterFrame", "PyThreadState", "PyInterpreterState"
 PRELUDE = """
 #define Py_BUILD_CORE
 #include <Python.h>
@@ -22,7 +28,7 @@ PRELUDE = """
 #include <internal/pycore_interpframe.h>
 #endif
 #define FIELD(name, T, member) \\
-    printf("    \\"%s\\": (%zu, %zu),\\n", name, offsetof(T, member), sizeof ((T *)0)->member);
+    printf("%s %zu %zu\\n", name, offsetof(T, member), sizeof ((T *)0)->member);
 """
 
 # For each structure: wager's prefix, then each field as `ours=theirs`.
@@ -81,55 +87,76 @@ COMMON = {
     "_PyStackChunk": "chunk_previous=previous chunk_size=size chunk_top=top chunk_data=data[0]",
 }
 
-BY_VERSION = {
-    (3, 11): {
-        "PyLongObject": "int_size=ob_base.ob_size int_digits=ob_digit[0]",
-        "PyDictObject": "dict_version=ma_version_tag",
-        "PyGenObject": "generator_code=gi_code generator_frame=gi_iframe[0]",
-        "PyFrameObject": """frame_object_back=f_back frame_object_opcodes=f_trace_opcodes
-            frame_object_data=_f_frame_data[0]""",
-        "_PyInterpreterFrame": """frame_function=f_func frame_code=f_code frame_position=prev_instr
-            frame_stack=stacktop frame_state=is_entry""",
-        "PyThreadState": """thread_depth_left=recursion_remaining thread_cframe=cframe thread_tracer=c_tracefunc
-            thread_profiler=c_profilefunc thread_tracer_state=c_traceobj thread_profiler_state=c_profileobj
-            thread_async_error=async_exc thread_event=tracing_what""",
-        "_PyCFrame": "cframe_traced=use_tracing cframe_frame=current_frame",
-        "PyInterpreterState": """breaker=ceval.eval_breaker interpreter_gil_wanted=ceval.gil_drop_request
-            interpreter_async_error=ceval.pending.async_exc interpreter_hook=eval_frame
-            interpreter_collecting=gc.collecting""",
-    },
-    (3, 14): {
-        "PyObject": "object_flags=ob_flags",
-        "PyGenObject": "generator_frame=gi_iframe.f_executable",
-        "PyCodeObject": "code_version=co_version",
-        "PyLongObject": "int_size=long_value.lv_tag int_digits=long_value.ob_digit[0]",
-        "PyDictObject": "dict_version=_ma_watcher_tag",
-        "PyDictValues": "values_capacity=capacity values_size=size values_valid=valid",
-        "_PyInterpreterFrame": """frame_function=f_funcobj frame_code=f_executable frame_position=instr_ptr
-            frame_stack=stackpointer frame_state=return_offset frame_visited=visited""",
-        "PyThreadState": """thread_depth_left=py_recursion_remaining thread_frame=current_frame breaker=eval_breaker
-            thread_event=what_event""",
-    },
-}
+# The first and last versions that have each of these.
+SOME = [
+    ((3, 11), (3, 11), "PyLongObject", "int_size=ob_base.ob_size int_digits=ob_digit[0]"),
+    ((3, 12), NEWEST, "PyLongObject", "int_size=long_value.lv_tag int_digits=long_value.ob_digit[0]"),
+    ((3, 12), (3, 13), "PyObject", "refcount=ob_refcnt_split[0]"),
+    ((3, 14), NEWEST, "PyObject", "object_flags=ob_flags"),
+    ((3, 11), (3, 13), "PyDictObject", "dict_version=ma_version_tag"),
+    ((3, 14), NEWEST, "PyDictObject", "dict_version=_ma_watcher_tag"),
+    ((3, 13), NEWEST, "PyDictValues", "values_capacity=capacity values_size=size values_valid=valid"),
+    ((3, 15), NEWEST, "PyTypeObject", "type_item_at=_tp_iteritem"),
+    ((3, 13), NEWEST, "PyCodeObject", "code_version=co_version"),
+    ((3, 11), (3, 11), "PyGenObject", "generator_code=gi_code"),
+    ((3, 11), (3, 13), "PyGenObject", "generator_frame=gi_iframe[0]"),
+    ((3, 14), NEWEST, "PyGenObject", "generator_frame=gi_iframe.f_executable"),
+    ((3, 11), (3, 11), "PyFrameObject", "frame_object_opcodes=f_trace_opcodes"),
+    ((3, 11), (3, 12), "PyFrameObject", "frame_object_back=f_back frame_object_data=_f_frame_data[0]"),
+    ((3, 11), (3, 11), FRAME, "frame_function=f_func frame_state=is_entry"),
+    ((3, 12), NEWEST, FRAME, "frame_function=f_funcobj frame_state=return_offset"),
+    ((3, 11), (3, 12), FRAME, "frame_code=f_code frame_position=prev_instr"),
+    ((3, 13), NEWEST, FRAME, "frame_code=f_executable frame_position=instr_ptr"),
+    ((3, 11), (3, 13), FRAME, "frame_stack=stacktop"),
+    ((3, 14), NEWEST, FRAME, "frame_stack=stackpointer frame_visited=visited"),
+    ((3, 11), (3, 11), THREAD, "thread_depth_left=recursion_remaining thread_event=tracing_what"),
+    ((3, 12), NEWEST, THREAD, "thread_depth_left=py_recursion_remaining thread_event=what_event"),
+    ((3, 12), (3, 13), THREAD, "thread_c_depth_left=c_recursion_remaining"),
+    ((3, 11), (3, 12), THREAD, "thread_cframe=cframe thread_async_error=async_exc thread_tracer=c_tracefunc"),
+    ((3, 11), (3, 12), THREAD, "thread_profiler=c_profilefunc thread_tracer_state=c_traceobj"),
+    ((3, 11), (3, 12), THREAD, "thread_profiler_state=c_profileobj"),
+    ((3, 13), NEWEST, THREAD, "thread_frame=current_frame breaker=eval_breaker"),
+    ((3, 11), (3, 11), "_PyCFrame", "cframe_traced=use_tracing"),
+    ((3, 11), (3, 12), "_PyCFrame", "cframe_frame=current_frame"),
+    ((3, 11), (3, 12), INTERPRETER, "breaker=ceval.eval_breaker interpreter_gil_wanted=ceval.gil_drop_request"),
+    ((3, 11), (3, 12), INTERPRETER, "interpreter_async_error=ceval.pending.async_exc"),
+    ((3, 11), (3, 11), INTERPRETER, "interpreter_hook=eval_frame interpreter_collecting=gc.collecting"),
+    ((3, 12), (3, 12), INTERPRETER, "interpreter_monitoring=monitoring_version"),
+]
 
 
-def table() -> str:
-    lines = []
-    for structures in (COMMON, BY_VERSION[sys.version_info[:2]]):
-        for structure, fields in structures.items():
-            for field in fields.split():
-                ours, theirs = field.split("=")
-                lines.append(f'FIELD("{ours}", {structure}, {theirs})')
-    lines.append('printf("    \\"ascii_items\\": (%zu, 1),\\n", sizeof(PyASCIIObject));')
+def measure() -> dict[str, tuple[int, int]]:
+    some = [(structure, fields) for first, last, structure, fields in SOME if first <= VERSION <= last]
+    lines = [
+        'FIELD("{}", {structure}, {})'.format(*field.split("="), structure=structure)
+        for structure, fields in [*COMMON.items(), *some]
+        for field in fields.split()
+    ]
+    lines.append('printf("ascii_items %zu 1\\n", sizeof(PyASCIIObject));')
     with tempfile.TemporaryDirectory() as folder:
         source, program = Path(folder, "layout.c"), Path(folder, "layout")
         source.write_text(PRELUDE + "int main(void) {\n" + "\n".join(lines) + "\n}\n")
         subprocess.run(["cc", "-w", "-I", sysconfig.get_path("include"), source, "-o", program], check=True)
-        fields = subprocess.run([program], check=True, capture_output=True, text=True).stdout
-    version = "{}.{}".format(*sys.version_info)
-    title = f"Offsets and sizes in CPython {version}. Written by tools/generate_layout.py."
-    return f'"""{title}"""\n\nFIELDS = {{\n{fields}}}\n'
+        rows = subprocess.run([program], check=True, capture_output=True, text=True).stdout.splitlines()
+    return {name: (int(offset), int(size)) for name, offset, size in map(str.split, rows)}
+
+
+def text_with(measured: dict[str, tuple[int, int]]) -> str:
+    tables, fields = {}, {}
+    for version, changes in runpy.run_path(str(TABLES))["CHANGES"].items():
+        tables[version] = fields = {name: place for name, place in (fields | changes).items() if place}
+    lines, earlier = [], {}
+    for version, fields in sorted((tables | {VERSION: measured}).items()):
+        changed = [name for name in sorted(fields | earlier) if fields.get(name) != earlier.get(name)]
+        lines += [f"    {version}: {{", *(f'        "{name}": {fields.get(name)},' for name in changed), "    },"]
+        earlier = fields
+    return "\n".join(
+        [TITLE, "", "CHANGES: dict[tuple[int, int], dict[str, tuple[int, int] | None]] = {", *lines, "}", ""]
+    )
 
 
 if __name__ == "__main__":
-    sys.stdout.write(table())
+    text = text_with(measure())
+    if sys.argv[1:] == ["--check"]:
+        sys.exit("".join(difflib.unified_diff(TABLES.read_text().splitlines(True), text.splitlines(True), n=0)) or None)
+    TABLES.write_text(text)

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 class Instruction:
-    """The interpreter can resume at `start`; while the instruction runs, the frame shows `position`."""
+    """The interpreter can resume at `start`; while the instruction runs, the frame shows `position`.
+
+    The `arg` of a `return`, if it has one, is the constant that it returns.
+    """
 
     __slots__ = ("op", "arg", "start", "position", "next", "target")
 
@@ -57,29 +60,49 @@ _SAME_NAME = """copy swap load_const load_name store_name store_global store_att
     map_add dict_update dict_merge unpack_sequence unpack_ex get_iter make_cell copy_free_vars load_deref store_deref
     get_len match_sequence match_mapping match_class match_keys import_name import_from"""
 
-_COMMON: dict[str, Translation] = {name.upper(): _named(name) for name in _SAME_NAME.split()} | {
+_CONDITIONS = {"TRUE": "true", "FALSE": "false", "NONE": "none", "NOT_NONE": "not_none"}
+
+_311: dict[str, Translation] = {name.upper(): _named(name) for name in _SAME_NAME.split()} | {
     "NOP": ("nop", None),
     "RESUME": ("nop", None),
-    "POP_TOP": ("pop", None),
+    "POP_TOP": ("pop", 1),
     "PUSH_NULL": ("push_null", None),
+    "LOAD_FAST": _named("load_local"),
+    "LOAD_CLOSURE": lambda arg: _moves((), (arg,)),
     "STORE_FAST": lambda arg: _moves((arg,), ()),
     "DELETE_FAST": _named("delete_local"),
     "LOAD_GLOBAL": lambda arg: ("load_global", (arg >> 1, bool(arg & 1))),
+    "LOAD_ATTR": _named("load_attr"),
+    "LOAD_METHOD": _named("load_method"),
+    "LOAD_ASSERTION_ERROR": ("load_common", 0),
     "BINARY_OP": _binary,
+    "BINARY_SUBSCR": ("get_item", None),
     "STORE_SUBSCR": ("set_item", None),
     "DELETE_SUBSCR": ("delete_item", None),
+    "UNARY_POSITIVE": ("unary", "+"),
     "UNARY_NEGATIVE": ("unary", "-"),
     "UNARY_INVERT": ("unary", "~"),
     "UNARY_NOT": ("not", None),
+    "COMPARE_OP": lambda arg: ("compare", (COMPARISONS[arg], False)),
     "IS_OP": lambda arg: ("is", bool(arg)),
     "CONTAINS_OP": lambda arg: ("contains", bool(arg)),
+    "CALL": lambda arg: ("call", (arg, None)),
+    "CALL_FUNCTION_EX": lambda arg: ("call_star", bool(arg & 1)),
     "JUMP_FORWARD": ("jump", None),
     "JUMP_BACKWARD": ("jump", None),
     "JUMP_BACKWARD_NO_INTERRUPT": ("jump", None),
+    "JUMP_IF_FALSE_OR_POP": ("branch_or_pop", "false"),
+    "JUMP_IF_TRUE_OR_POP": ("branch_or_pop", "true"),
+    "FOR_ITER": ("for_iter", None),
     "RETURN_VALUE": ("return", None),
+    "LIST_TO_TUPLE": ("list_to_tuple", None),
+    "FORMAT_VALUE": lambda arg: ("format", (arg & 3, bool(arg & 4))),
+    "MAKE_FUNCTION": _named("make_function"),
+    "BUILD_CONST_KEY_MAP": _named("build_const_key_map"),
     "RAISE_VARARGS": _named("raise"),
     "RERAISE": _named("reraise"),
-    "WITH_EXCEPT_START": ("call_exit", 4 if VERSION >= (3, 12) else 3),
+    "BEFORE_WITH": ("before_with", None),
+    "WITH_EXCEPT_START": ("call_exit", 3),
     "PUSH_EXC_INFO": ("push_handled", None),
     "POP_EXCEPT": ("pop_handled", None),
     "CHECK_EXC_MATCH": ("match_exception", None),
@@ -89,80 +112,80 @@ _COMMON: dict[str, Translation] = {name.upper(): _named(name) for name in _SAME_
     "GET_AWAITABLE": ("get_awaitable", None),
     "GET_YIELD_FROM_ITER": ("get_delegate", None),
 }
-
-_CONDITIONS = {"TRUE": "true", "FALSE": "false", "NONE": "none", "NOT_NONE": "not_none"}
-
-_311: dict[str, Translation] = {
-    "LOAD_FAST": _named("load_local"),
-    "LOAD_CLOSURE": lambda arg: _moves((), (arg,)),
-    "BINARY_SUBSCR": ("get_item", None),
-    "UNARY_POSITIVE": ("unary", "+"),
-    "COMPARE_OP": lambda arg: ("compare", (COMPARISONS[arg], False)),
-    "LOAD_ATTR": _named("load_attr"),
-    "LOAD_METHOD": _named("load_method"),
-    "CALL": lambda arg: ("call", (arg, None)),
-    "CALL_FUNCTION_EX": lambda arg: ("call_star", bool(arg & 1)),
-    "FOR_ITER": ("for_iter", True),
-    "JUMP_IF_FALSE_OR_POP": ("branch_or_pop", "false"),
-    "JUMP_IF_TRUE_OR_POP": ("branch_or_pop", "true"),
-    "LIST_TO_TUPLE": ("list_to_tuple", None),
-    "FORMAT_VALUE": lambda arg: ("format", (arg & 3, bool(arg & 4))),
-    "MAKE_FUNCTION": _named("make_function"),
-    "BUILD_CONST_KEY_MAP": _named("build_const_key_map"),
-    "BEFORE_WITH": ("before_with", None),
-    "LOAD_ASSERTION_ERROR": ("load_common", 0),
-} | {
-    f"POP_JUMP_{direction}_IF_{name}": ("branch", condition)
-    for direction in ("FORWARD", "BACKWARD")
+_311 |= {
+    f"POP_JUMP{direction}_IF_{name}": ("branch", condition)
+    for direction in ("_FORWARD", "_BACKWARD", "")
     for name, condition in _CONDITIONS.items()
 }
 
-_314: dict[str, Translation] = {
-    "NOT_TAKEN": ("nop", None),
+_312: dict[str, Translation] = {
     "END_FOR": ("nop", None),  # Jumped over when a loop ends.
     "END_SEND": ("end_send", None),
-    "POP_ITER": ("pop", None),
+    "RETURN_CONST": _named("return"),
     "LOAD_FAST": lambda arg: _moves((), (arg,)),
-    "LOAD_FAST_BORROW": lambda arg: _moves((), (arg,)),
-    "LOAD_FAST_LOAD_FAST": lambda arg: _moves((), divmod(arg, 16)),
-    "LOAD_FAST_BORROW_LOAD_FAST_BORROW": lambda arg: _moves((), divmod(arg, 16)),
-    "STORE_FAST_LOAD_FAST": lambda arg: _moves((arg >> 4,), (arg & 15,)),
-    "STORE_FAST_STORE_FAST": lambda arg: _moves(divmod(arg, 16), ()),
     "LOAD_FAST_CHECK": _named("load_local"),
     "LOAD_FAST_AND_CLEAR": _named("take_local"),
-    "LOAD_SMALL_INT": _named("load_int"),
-    "LOAD_COMMON_CONSTANT": _named("load_common"),
-    "TO_BOOL": ("to_bool", None),
-    "COMPARE_OP": lambda arg: ("compare", (COMPARISONS[arg >> 5], bool(arg & 16))),
+    "COMPARE_OP": lambda arg: ("compare", (COMPARISONS[arg >> 4], False)),
     "LOAD_ATTR": lambda arg: ("load_method" if arg & 1 else "load_attr", arg >> 1),
     "LOAD_SUPER_ATTR": lambda arg: ("load_super", (arg >> 2, bool(arg & 1), bool(arg & 2))),
-    "LOAD_SPECIAL": lambda arg: ("load_special", arg) if arg < 2 else ("unsupported", "LOAD_SPECIAL"),
     "BINARY_SLICE": ("get_slice", None),
     "STORE_SLICE": ("set_slice", None),
-    "CALL": lambda arg: ("call", (arg, None)),
-    "CALL_KW": _named("call_keywords"),
-    "CALL_FUNCTION_EX": ("call_star", True),
     "CALL_INTRINSIC_1": lambda arg: {5: ("unary", "+"), 6: ("list_to_tuple", None)}.get(
         arg, ("unsupported", "CALL_INTRINSIC_1")
     ),
-    "FOR_ITER": ("for_iter", False),
+}
+
+_313: dict[str, Translation] = {
+    "LOAD_FAST_LOAD_FAST": lambda arg: _moves((), divmod(arg, 16)),
+    "STORE_FAST_LOAD_FAST": lambda arg: _moves((arg >> 4,), (arg & 15,)),
+    "STORE_FAST_STORE_FAST": lambda arg: _moves(divmod(arg, 16), ()),
+    "TO_BOOL": ("to_bool", None),
+    "COMPARE_OP": lambda arg: ("compare", (COMPARISONS[arg >> 5], bool(arg & 16))),
+    "CALL_KW": _named("call_keywords"),
     "CONVERT_VALUE": _named("convert"),
     "FORMAT_SIMPLE": ("format", (0, False)),
     "FORMAT_WITH_SPEC": ("format", (0, True)),
     "MAKE_FUNCTION": ("make_function", 0),
+    "SET_FUNCTION_ATTRIBUTE": _named("set_function_attribute"),
+}
+
+_314: dict[str, Translation] = {
+    "NOT_TAKEN": ("nop", None),
+    "POP_ITER": ("pop", 1),
+    "LOAD_FAST_BORROW": _312["LOAD_FAST"],
+    "LOAD_FAST_BORROW_LOAD_FAST_BORROW": _313["LOAD_FAST_LOAD_FAST"],
+    "LOAD_SMALL_INT": _named("load_int"),
+    "LOAD_COMMON_CONSTANT": _named("load_common"),
+    "LOAD_SPECIAL": lambda arg: ("load_special", arg) if arg < 2 else ("unsupported", "LOAD_SPECIAL"),
+    "WITH_EXCEPT_START": ("call_exit", 4),
+    "CALL_FUNCTION_EX": ("call_star", True),
     "SET_FUNCTION_ATTRIBUTE": lambda arg: (
-        ("set_function_attribute", arg) if arg in (1, 2, 8) else ("unsupported", "SET_FUNCTION_ATTRIBUTE")
+        ("set_function_attribute", arg) if arg < 16 else ("unsupported", "SET_FUNCTION_ATTRIBUTE")
     ),
 }
-_314 |= {f"POP_JUMP_IF_{name}": ("branch", condition) for name, condition in _CONDITIONS.items()}
 
-_TRANSLATIONS = _COMMON | (_314 if VERSION >= (3, 14) else _311)
+_315: dict[str, Translation] = {
+    "RESUME": lambda arg: ("begin_expression" if arg == 4 else "nop", None),
+    "POP_ITER": ("pop", 2),
+    "GET_ITER": lambda arg: ("get_delegate" if arg else "get_iter", None),
+    "IMPORT_NAME": lambda arg: ("import_name", arg >> 2) if arg & 2 else ("unsupported", "IMPORT_NAME"),
+}
+
+_CHANGES = {(3, 11): _311, (3, 12): _312, (3, 13): _313, (3, 14): _314, (3, 15): _315}
+_TRANSLATIONS = {
+    name: how for version, changes in _CHANGES.items() if version <= VERSION for name, how in changes.items()
+}
+_SKIPPED_AT_LOOP_END = {(3, 11): 0, (3, 13): 2}.get(VERSION, 1)
 _NAMES = list(opcode.opname)
 _JUMPS = frozenset(opcode.hasjrel)
 _CACHES = vars(opcode)["_inline_cache_entries"]
 if VERSION >= (3, 13):
     _CACHES = [_CACHES.get(name, 0) for name in _NAMES]
 COMMON_CONSTANTS: tuple[object, ...] = tuple(vars(opcode).get("_common_constants", [AssertionError]))
+
+
+RESUME_LENGTH, SEND_LENGTH = (1 + _CACHES[opcode.opmap[name]] for name in ("RESUME", "SEND"))
+_ENDINGS = ("JUMP_FORWARD", "JUMP_BACKWARD", "RETURN_VALUE", "RAISE", "RERAISE")
 
 
 def _as_bits(numbers: list[int]) -> tuple[int, int]:
@@ -175,15 +198,13 @@ class RawOpcodes:
     CALL, EXTENDED_ARG = opcode.opmap["CALL"], opcode.EXTENDED_ARG
     BACKWARD_FROM, BACKWARD = _as_bits([number for number in _JUMPS if "BACKWARD" in _NAMES[number]])
     FORWARD_FROM, FORWARD = _as_bits([number for number in _JUMPS if "BACKWARD" not in _NAMES[number]])
-    ENDING_FROM, ENDING = _as_bits(
-        [_NAMES.index(name) for name in _COMMON if name.startswith(("JUMP", "RETURN_VALUE", "RAISE", "RERAISE"))]
-    )
+    ENDING_FROM, ENDING = _as_bits([number for name, number in opcode.opmap.items() if name.startswith(_ENDINGS)])
 
 
 def decode(code: CodeType) -> list[Instruction]:
     """Prefixes (`EXTENDED_ARG`, `KW_NAMES`, `PRECALL`) become part of the instruction that they lead to."""
     units = code.co_code
-    instructions = []
+    instructions: list[Instruction] = []
     start = position = extension = 0
     keywords = None
     while position * 2 < len(units):
@@ -201,12 +222,36 @@ def decode(code: CodeType) -> list[Instruction]:
             target = None
             if number in _JUMPS and name != "END_ASYNC_FOR":
                 target = following - arg if "BACKWARD" in name else following + arg
-                if op == "for_iter" and not operand:
-                    target += 1
+                target += _SKIPPED_AT_LOOP_END * (op == "for_iter")
+            if instructions and instructions[-1].op == "begin_expression" and op != "generator":
+                op = "begin_expression"  # It takes its iterator before it becomes a generator.
             instructions.append(Instruction(op, operand, start, position, following, target))
             start = following
         position = following
     return instructions
+
+
+def stack_depths(code: CodeType, instructions: list[Instruction]) -> dict[int, int]:
+    """Before each instruction."""
+    at, units = {instruction.start: instruction for instruction in instructions}, code.co_code
+    pending = [(0, 0), *((handler, (flags >> 1) + (flags & 1) + 1) for _, _, handler, flags in protected_ranges(code))]
+    depths: dict[int, int] = {}
+    while pending:
+        offset, depth = pending.pop()
+        while offset not in depths and (instruction := at.get(offset)):
+            depths[offset], arg = depth, 0
+            for prefix in range(offset, instruction.position):
+                arg = (arg | units[2 * prefix + 1]) << 8 if units[2 * prefix] == opcode.EXTENDED_ARG else 0
+            number, arg = units[2 * instruction.position], arg | units[2 * instruction.position + 1]
+            effect = (
+                1
+                if instruction.op == "generator"
+                else opcode.stack_effect(number, arg if number >= opcode.HAVE_ARGUMENT else None)
+            )
+            if instruction.target is not None:
+                pending.append((instruction.target, depth - 1 if instruction.op == "for_iter" else depth + effect))
+            offset, depth = -1 if instruction.op in ENDS_FLOW else instruction.next, depth + effect
+    return depths
 
 
 def call_depth(instruction: Instruction) -> int:
@@ -227,17 +272,16 @@ def plain_call_pair(function: Any, null: object) -> list[Any]:
 
 def release_order(op: str, count: int) -> list[int]:
     """The order in which an instruction gives up its operands, counted from the deepest. Destructors can tell."""
-    if op in _RELEASE_ORDERS and len(_RELEASE_ORDERS[op]) == count:
-        return _RELEASE_ORDERS[op]
     return list(range(count))[:: -1 if (VERSION >= (3, 14)) != (op in _RELEASED_AGAINST_HABIT) else 1]
 
 
-if VERSION >= (3, 14):
-    _RELEASED_AGAINST_HABIT = ("binary", "get_item")
-    _RELEASE_ORDERS: dict[str, list[int]] = {}
-else:
-    _RELEASED_AGAINST_HABIT = ("build_map", "build_const_key_map", "build_string", "build_slice")  # type: ignore[assignment]
-    _RELEASE_ORDERS = {}
+_RELEASED_AGAINST_HABIT = (
+    "binary get_item"
+    if VERSION >= (3, 14)
+    else ""
+    if VERSION >= (3, 12)
+    else "build_map build_const_key_map build_string build_slice"
+).split()
 
 
 def frame_release_order(slots: list[Any]) -> list[Any]:

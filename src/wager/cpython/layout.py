@@ -1,6 +1,7 @@
 """The running interpreter's structures (`L`) and the traits in which versions differ."""
 
 from wager.cpython.memory import Fields
+from wager.cpython.offsets import CHANGES
 from wager.cpython.support import MACHINE, VERSION
 
 # Structures that CPython keeps out of its headers. The start-up probe checks them.
@@ -8,6 +9,7 @@ _PRIVATE = {
     "gc_next": (-16, 8),
     "gc_previous": (-8, 8),
     "bytes_hash": (24, 8),
+    "tuple_hash": (24, 8),
     "young_threshold": (16, 4),
     "young_count": (20, 4),
     "instance_dict": (-24, 8),
@@ -40,17 +42,14 @@ _PRIVATE = {
     "extra_items": (8, 8),
 }
 
-if VERSION >= (3, 14):
-    from wager.cpython.layout_314 import FIELDS
-
-    _PRIVATE |= {"counter_next": (16, 8), "counter_step": (24, 8), "counter_left": (32, 8), "tuple_hash": (24, 8)}
+if VERSION >= (3, 12):
+    _PRIVATE |= {"counter_next": (16, 8), "counter_step": (24, 8), "counter_left": (32, 8), "instance_values": (-24, 8)}
 else:
-    from wager.cpython.layout_311 import FIELDS
-
     _PRIVATE |= {"counter_index": (16, 8), "counter_next": (24, 8), "counter_step": (32, 8), "counter_left": (40, 8)}
     _PRIVATE |= {"instance_values": (-32, 8)}
 
-L = Fields(FIELDS | _PRIVATE)
+_PUBLIC = {name: place for version, changes in CHANGES.items() if version <= VERSION for name, place in changes.items()}
+L = Fields({name: place for name, place in _PUBLIC.items() if place} | _PRIVATE)
 
 MONITORING = VERSION >= (3, 12)
 """Hooks are `sys.monitoring` callbacks, not a trace function and a frame hook."""
@@ -72,6 +71,18 @@ RESUMES_AT_POSITION = VERSION >= (3, 13)
 """The interpreter starts at `frame_position`, not one unit after it."""
 INLINE_VALUES = VERSION >= (3, 13)
 """An instance's values follow its header, where they hung from a pointer before it."""
+TAGGED_VALUES = VERSION == (3, 12)
+"""One word holds either an instance's dict, or one less than the address of its values."""
+LOGS_STACK_TOP = VERSION not in ((3, 12), (3, 13))
+"""A frame's stack top is valid when it is about to run an instruction that is being watched."""
+C_DEPTH_PER_RUN = 2 * (VERSION in ((3, 12), (3, 13)))
+"""What a run of the interpreter takes from a count that limits recursion in C."""
+LOOP_POPS = VERSION < (3, 14)
+"""`FOR_ITER` itself pops a spent iterator."""
+PAIRED_ITERATORS = VERSION >= (3, 15)
+"""Over an iterator on the stack lies null; or a sequence stands in for its iterator, under a tagged index."""
+LAZY_IMPORTS = VERSION >= (3, 15)
+"""A global may be a placeholder, which imports its module when it is loaded."""
 NULL_UNDER_CALLABLE = VERSION < (3, 13)
 """A plain call's empty stack entry lies under the callable, not over it."""
 TAGGED_SLOTS = VERSION >= (3, 14)
@@ -86,7 +97,7 @@ FUSED_PRODUCTS = MACHINE != "x86_64"
 """The C compiler may have fused the multiplications and additions in CPython's own formulas."""
 COMPENSATED_SUM = VERSION >= (3, 12)
 EXPORTS_HELPERS = VERSION >= (3, 13)
-"""The interpreter's own helpers for unpacking, imports and pending work are exported."""
+"""The interpreter's own helpers for frames, pending work and monitoring events are exported."""
 
 COUNTS_C_CALLS = VERSION < (3, 12)
 """A call through a class or a comparison takes one more level of the recursion limit."""
@@ -97,15 +108,16 @@ GENERATORS_CHECK_ERRORS = VERSION >= (3, 12)
 STAR_CALLS_HAND_OVER = VERSION >= (3, 12)
 """The tuple and dict of `f(*args, **kwargs)` are released before a Python function runs."""
 SENDING_KEEPS_RECEIVER = VERSION >= (3, 12)
-CREATED, SUSPENDED, DELEGATING = (253, 254, 255) if VERSION >= (3, 13) else (254, 255, 255)
-EXECUTING, CLEARED = 0, 4
+CREATED, SUSPENDED, DELEGATING, EXECUTING, CLEARED = (
+    (0, 1, 2, 4, 5) if VERSION >= (3, 15) else (253, 254, 255, 0, 4) if VERSION >= (3, 13) else (254, 255, 255, 0, 4)
+)
 OWNED_BY_GENERATOR = 1
 
 EMPTY_SLOT = 1 if TAGGED_SLOTS else 0
 DIGIT_BITS = 30
 INT_SIZE_BITS, ONE_DIGIT = (~4, 8) if TAGGED_INT_SIZE else (~0, 1)
 """The bits of an int's size that count, and their value for a positive int of one digit."""
-SMALLEST_CACHED_INT, LARGEST_CACHED_INT = -5, 256
+SMALLEST_CACHED_INT, LARGEST_CACHED_INT = -5, 1024 if VERSION >= (3, 15) else 256
 INT_OBJECT_SIZE = 32
 CELL_SLOT = 0x40
 GENERAL_KEYS, UNICODE_KEYS = 0, 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from wager.cpython.layout import MONITORING, L
+from wager.cpython.layout import MONITORING, THREAD_BREAKER, L
 from wager.cpython.memory import view
 from wager.runtime.profiles import Profile
 from wager.runtime.stubs import Stubs
@@ -91,7 +91,8 @@ class MonitoringHooks:
 
     def refresh(self) -> None:
         """Compiled code runs only under a version of the instrumentation in which wager is the one tool."""
-        version = L.breaker[c.PyThreadState_Get()] >> 8
+        thread = c.PyThreadState_Get()
+        version = L.breaker[thread] >> 8 if THREAD_BREAKER else L.interpreter_monitoring[L.thread_interpreter[thread]]
         if version != G.approved_version[SHARED] and self._is_alone():
             G.approved_version[SHARED] = version
             if not self._is_alone():

@@ -6,7 +6,8 @@ from _weakref import ref
 from time import monotonic
 
 from wager.cpython import flow
-from wager.cpython.bytecode import SUBSCRIPT_STARTS, Instruction, call_depth, decode, protected_ranges
+from wager.cpython.bytecode import SUBSCRIPT_STARTS, Instruction, call_depth, decode, protected_ranges, stack_depths
+from wager.cpython.layout import LOGS_STACK_TOP, PAIRED_ITERATORS
 from wager.cpython.memory import WORD, view
 from wager.runtime.loader import Mapping
 from wager.runtime.system import allocate, c
@@ -44,9 +45,11 @@ def _logged(instruction: Instruction, following: Instruction, uses_super: bool) 
         stores = instruction.arg[0]
         return [(place, 0) for place in (*range(len(stores)), *(~index for index in stores))]
     if instruction.op == "for_iter":
-        return [(0, IS_CALLED), *((SOURCE + index, 0) for index in range(MOST_SOURCES))]
+        return [(int(PAIRED_ITERATORS), IS_CALLED), *((SOURCE + index, 0) for index in range(MOST_SOURCES))]
     if instruction.op in ("send", "call_exit"):
-        return [(instruction.arg or 1, IS_CALLED)]
+        return [(instruction.arg or 1 + PAIRED_ITERATORS, IS_CALLED)]
+    if instruction.op == "return" and instruction.arg is not None:
+        return []
     if instruction.op == "call_star":
         return [(place, IS_CALLED) for place in range(3 + instruction.arg)]
     if instruction.op == "load_super":
@@ -141,6 +144,10 @@ class Profile:
         self.address = allocate(PROFILE.sites.offset + 8 * length)
         self.sites: dict[int, int] = {}
         self._add_sites(code.co_names)
+        if not LOGS_STACK_TOP:
+            for offset, depth in stack_depths(code, self.instructions).items():
+                if offset in self.sites:
+                    SITE.depth[self.sites[offset]] = depth
         self.units: dict[int, Unit] = {}
         self.history: list[tuple[int, Unit | str]] = []
         """For each compilation, its place and its unit or the reason why there is none."""
@@ -165,7 +172,7 @@ class Profile:
             and (
                 (operands := _logged(instruction, self.flow.at.get(instruction.next, instruction), uses_super))
                 or instruction.start in leaders
-                or instruction.op == "unsupported"
+                or instruction.op in ("unsupported", "return")
             )
         }
         site = allocate(sum(SITE.operands.offset + len(operands) * OPERAND.length for operands in wanted.values()))

@@ -63,9 +63,11 @@ def pending(f: Function) -> str:
 def _settle(f: Function, thread: str) -> str:
     slow, shared = f.fresh(), f.module.symbol("shared")
     if MONITORING:
-        is_alone = f.compare(
-            "eq", f.emit(f"ashr i64 {field(f, thread, L.breaker)}, 8"), field(f, shared, G.approved_version)
-        )
+        if THREAD_BREAKER:
+            version = f.emit(f"ashr i64 {field(f, thread, L.breaker)}, 8")
+        else:
+            version = field(f, f.module.symbol("interpreter"), L.interpreter_monitoring)
+        is_alone = f.compare("eq", version, field(f, shared, G.approved_version))
     else:
         is_alone = f.compare(
             "eq", f.emit(f"or i64 {field(f, thread, L.thread_tracer)}, {field(f, thread, L.thread_profiler)}"), 0
@@ -83,4 +85,14 @@ def _after_call(f: Function, thread: str, result: str) -> str:
     return _or_else(f, result, slow, "after_call", thread, result)
 
 
-SHORT_CUTS: dict[str, Callable[..., str]] = {"settle": _settle, "after_call": _after_call}
+def _make_iterators_real(f: Function, frame: str, slots: str) -> str:
+    slow = f.fresh()
+    f.only_if(f.compare("eq", f.emit(f"and i64 {slots}, 2"), 0), slow, LIKELY)
+    return _or_else(f, "0", slow, "make_iterators_real", frame)
+
+
+SHORT_CUTS: dict[str, Callable[..., str]] = {
+    "settle": _settle,
+    "after_call": _after_call,
+    "make_iterators_real": _make_iterators_real,
+}

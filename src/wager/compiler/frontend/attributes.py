@@ -13,11 +13,11 @@ from wager.compiler.frontend.receivers import by_type, dispatch, receivers, requ
 from wager.compiler.frontend.routines import PREPARE_DICT, foreign, harmless, pure
 from wager.compiler.frontend.sequels import DISCARD, Sequel
 from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Field, Item, Number, Virtual, is_inert, within
-from wager.compiler.frontend.variables import let_go, name_cell, publish
+from wager.compiler.frontend.variables import let_go, name_cell, publish, resolved
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import ANY_NAME, KEYS, MAYBE, NAMED, OBJECT, SOLID, TYPES, Place
 from wager.cpython.bytecode import plain_call_pair
-from wager.cpython.layout import INLINE_VALUES, L
+from wager.cpython.layout import INLINE_VALUES, TAGGED_VALUES, L
 from wager.snapshot.request import Attribute, Constant, TypeFacts
 from wager.snapshot.shared import MANY_CALLEES, MANY_TYPES, SAW_ABSENT, SAW_DICT, SAW_PRESENT, SAW_VALUES
 
@@ -64,7 +64,18 @@ def _values(b: Builder, instance: Value, facts: TypeFacts) -> Value:
         values = b.emit("element", instance, b.const(facts.length), imm=1)
         return b.checked(values, b.compare("!=", b.load(values, L.values_valid, "values"), 0), "attribute")
     values = b.load(instance, L.instance_values, "values")
+    if TAGGED_VALUES:
+        return b.emit("add", b.checked(values, _is_tagged(b, values), "attribute"), b.const(1))
     return b.checked(values, b.compare("!=", values, 0), "attribute")
+
+
+def _is_tagged(b: Builder, word: Value) -> Value:
+    return b.compare("!=", b.emit("and", word, b.const(1)), 0)
+
+
+def _dict_or_null(b: Builder, instance: Value) -> Value:
+    word = b.load(instance, L.instance_dict, "values")
+    return b.select(_is_tagged(b, word), b.const(0), word) if TAGGED_VALUES else word
 
 
 def _cell_of(b: Builder, instance: Value, name: Constant) -> Value:
@@ -73,7 +84,7 @@ def _cell_of(b: Builder, instance: Value, name: Constant) -> Value:
 
 
 def _own_dict(b: Builder, instance: Value) -> Value:
-    table = b.load(instance, L.instance_dict, "values")
+    table = _dict_or_null(b, instance)
     return b.checked(table, b.compare("!=", table, 0), "attribute")
 
 
@@ -175,7 +186,8 @@ def _load(b: Builder, name: Constant, types: list[TypeFacts]) -> None:
     elif kind in _IN_INSTANCE:
         base, place = _location(b, owner, types, name)
         found = b.borrow(base, place.offset, place.region, MAYBE)
-        _finish(b, 1, for_call, Boxed(b.emit("guard_bound", found.value, bet="attribute")))
+        found = Boxed(b.emit("guard_bound", found.value, bet="attribute"))
+        _finish(b, 1, for_call, resolved(b, found, "attribute") if kind == "module" else found)
     elif kind == "class":
         _finish(b, 1, for_call, Boxed(class_of))
     else:
@@ -350,7 +362,7 @@ def _store(b: Builder, name: Constant, types: list[TypeFacts]) -> None:
     else:
         publish(b, name.value)
         base, place = _location(b, instance, types, name)
-        table = b.load(instance, L.instance_dict, "values")
+        table = _dict_or_null(b, instance)
         b.guard(b.compare("!=", b.call(PREPARE_DICT, table, b.const(int(not is_inert(b.peek(1))))), 0), "attribute")
     is_new = b.compare("==", b.emit("load_ref", base, imm=place, result=MAYBE), b.graph.null)
 

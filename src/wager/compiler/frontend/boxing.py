@@ -32,7 +32,7 @@ from wager.compiler.ir.intervals import at_a_glance
 from wager.compiler.ir.rules import is_inert_type, wrap
 from wager.compiler.ir.types import FIXED, FLOAT, INT, INT_MAX, INT_MIN, KEPT, OBJECT, SOLID, TYPES, Place
 from wager.cpython.buffers import N
-from wager.cpython.layout import DIGIT_BITS, INLINE_VALUES, L
+from wager.cpython.layout import DIGIT_BITS, INLINE_VALUES, TAGGED_VALUES, L
 from wager.snapshot.request import Constant
 from wager.snapshot.shared import AS_FLOAT, AS_INT, AS_SCALAR, SAW_MEDIUM, SAW_UNSIGNED
 
@@ -272,7 +272,7 @@ def _fill(b: Builder, made: Value, instance: Virtual, values: list[Value]) -> No
         marks = [(made, start + L.values_size.offset, len(order))]
         marks += [(after, start + L.values_items.offset + index, place) for index, place in enumerate(order)]
     elif order:
-        base, start = b.load(made, L.instance_values, "values"), 0
+        base, start = b.emit("add", b.load(made, L.instance_values, "values"), b.const(int(TAGGED_VALUES))), 0
         marks = [(base, -2 - index, number) for index, number in enumerate([len(order), *order])]
     for address, offset, number in marks if order else ():
         b.emit("store", address, b.const(number), imm=Place(offset, 1, _NEW))

@@ -43,7 +43,7 @@ from wager.compiler.ir.graph import Graph
 from wager.compiler.ir.structure import Structure
 from wager.compiler.ir.types import INT, KEPT, MAYBE, REFERENCES, SLOTS
 from wager.cpython.bytecode import COROUTINE, Instruction, argument_count, runs_when_called
-from wager.cpython.layout import L
+from wager.cpython.layout import PAIRED_ITERATORS, L
 from wager.snapshot.request import Snapshot
 
 __all__ = ["Declined", "build"]
@@ -112,18 +112,27 @@ def _adopt_stack(b: Builder) -> None:
     if not b.snapshot.is_loop and b.snapshot.entry in b.frame.bytecode.handling and code.flags & COROUTINE:
         raise Declined("it is resumed while it handles an exception")
     depth = code.sites[b.snapshot.entry].depth
+    if PAIRED_ITERATORS and b.instruction.op == "send":
+        raise Declined("it only passes values on")
     if not b.snapshot.is_loop:
         resuming.take_stack(b, depth)
-        b.stack[-1:] = [Boxed(b.emit("bound", to_object(b, item))) for item in b.stack[-1:]]
+        if b.snapshot.entry != b.frame.bytecode.start:
+            b.stack[-1] = Boxed(b.emit("bound", to_object(b, b.peek())))
         return
+    is_paired = PAIRED_ITERATORS and b.instruction.op == "for_iter"
+    depth -= is_paired
     b.kept_on_entry = b.state.kept = depth
     takes_iterator = b.instruction.op == "for_iter" and iteration.can_unpack_iterator(b)
     for index in range(depth):
         is_taken = takes_iterator and index == depth - 1
         offset = L.frame_slots.offset + 8 * (len(code.slots) + index)
         b.stack.append(Boxed(b.load_ref(b.frame.address, offset, f"{SLOTS}:stack" if is_taken else KEPT, MAYBE)))
+    if is_paired:
+        b.call(iteration.TRIM_STACK, b.frame.address, b.const(depth))
+        b.state.open_gap(0, depth)
     if takes_iterator:
         iteration.take_iterator(b)
+    b.state.close_gap(0, b.null)
 
 
 class _Walker:
@@ -179,6 +188,7 @@ class _Walker:
         b, frame, flow = self.b, self.b.frame, self.b.frame.bytecode.flow
         current, rank = frame.instruction, flow.rank[target]
         frame.offset = target
+        b.state.close_gap(frame.depth, b.null)
         try:
             drop_dying(b)
             if frame.depth == 0 and b.is_loop and rank not in flow.loops[b.snapshot.entry]:
@@ -198,8 +208,8 @@ class _Walker:
         """A spent iterator that was never made need not be made just to be popped."""
         b = self.b
         following = b.frame.bytecode.at[target]
-        if following.op == "pop" and len(b.stack) > b.state.kept:
-            control.pop(b, None)
+        if following.op == "pop" and len(b.stack) - following.arg >= b.state.kept:
+            control.pop(b, following.arg)
             b.frame.offset = following.next
             drop_dying(b)
         b.leave("loop end", here=True)

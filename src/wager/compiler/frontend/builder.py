@@ -17,7 +17,7 @@ from wager.compiler.ir.graph import Bet, Graph, Resume, Value
 from wager.compiler.ir.ops import ALIAS, GUARD, OPS
 from wager.compiler.ir.types import BOOL, FIXED, INT, MAYBE, OBJECT, SOLID, THREAD, TYPES, Place, Routine, Type
 from wager.cpython.bytecode import Instruction
-from wager.cpython.layout import LARGEST_CACHED_INT, SMALLEST_CACHED_INT, L
+from wager.cpython.layout import LARGEST_CACHED_INT, PAIRED_ITERATORS, SMALLEST_CACHED_INT, L
 from wager.cpython.memory import Field
 from wager.snapshot.request import Constant, Operand, Snapshot, TypeFacts
 from wager.snapshot.shared import MANY_TYPES, SAW_NEGATIVE
@@ -236,6 +236,12 @@ class Builder:
     def translate(self, instruction: Instruction) -> None:
         self.state.replaced = {}
         self.estimate.instructions += self.frame.frequency
+        if instruction.op == "return" and instruction.arg is not None:
+            HANDLERS["load_const"](self, instruction.arg)  # If an exit leaves it on the stack, it goes with the frame.
+        elif PAIRED_ITERATORS and instruction.op in ("for_iter", "send"):
+            self.state.open_gap(self.frame.depth, len(self.stack) - 1 - (instruction.op == "send"))
+        elif PAIRED_ITERATORS and instruction.op in ("get_iter", "get_delegate"):
+            self.state.open_gap(self.frame.depth, len(self.stack))
         if not any(attempt(self, instruction.arg) for attempt in SPECIAL_CASES.get(instruction.op, ())):
             HANDLERS.get(instruction.op, HANDLERS["unsupported"])(self, instruction.arg)
 

@@ -42,15 +42,15 @@ def _require_own_stack(b: Builder, count: int) -> None:
         b.leave("loop end", here=True)
 
 
-@handles("nop")
+@handles("nop begin_expression")
 def nop(b: Builder, arg: None) -> None:
     pass
 
 
 @handles("pop")
-def pop(b: Builder, arg: None) -> None:
-    _require_own_stack(b, 1)
-    complete(b, 1)
+def pop(b: Builder, count: int) -> None:
+    _require_own_stack(b, count)
+    complete(b, count)
 
 
 @handles("copy")

@@ -130,6 +130,7 @@ def unwind(b: Builder, raised_at: Item | None = None) -> None:
     frame = b.frame
     handler = frame.bytecode.handler(frame.instruction.position)
     b.dying = []
+    b.state.gaps.pop(frame.depth, None)
     if not raised_at:
         b.call(_NOTE_FRAME, b.thread)
     while len(b.stack) > frame.base + (handler[1] >> 1 if handler else 0):

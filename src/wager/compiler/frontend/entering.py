@@ -18,7 +18,7 @@ from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Item, Number, V
 from wager.compiler.frontend.variables import let_go
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import TYPES
-from wager.cpython.bytecode import runs_when_called
+from wager.cpython.bytecode import argument_count, runs_when_called
 from wager.cpython.flow import first_statement
 from wager.cpython.layout import L
 from wager.snapshot.request import Callee
@@ -141,14 +141,23 @@ def frame_over(b: Builder, bytecode: Bytecode, address: Value, tables: tuple[Val
 
 
 def open_frame(
-    b: Builder, bytecode: Bytecode, function: Item, tables: tuple[Value, Value], parameters: list[Item], sequel: Sequel
+    b: Builder,
+    bytecode: Bytecode,
+    function: Item,
+    tables: tuple[Value, Value],
+    parameters: list[Item],
+    sequel: Sequel,
+    is_paused: bool = False,
 ) -> Frame:
+    """After a generator's arguments, or all its locals if it is paused, comes its stack."""
     b.stack.append(b.state.latest(function))
     frame = frame_over(b, bytecode, b.emit("add", b.frame_stack, b.const(b.frame.room)), tables, sequel)
     frame.room += bytecode.frame_length
+    count = len(bytecode.code.slots) if is_paused else argument_count(bytecode.code.arguments, bytecode.code.flags)
     for index in range(len(bytecode.code.slots)):
-        item = b.state.latest(parameters[index]) if index < len(parameters) else b.null
+        item = b.state.latest(parameters[index]) if index < count else b.null
         b.state.homes[frame.depth, index] = Home(item, b.const(item is not b.null))
+    b.stack.extend(map(b.state.latest, parameters[count:]))
     b.frames.append(frame)
     return frame
 

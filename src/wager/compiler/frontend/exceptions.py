@@ -24,7 +24,7 @@ from wager.compiler.frontend.routines import foreign, harmless, pure
 from wager.compiler.frontend.values import Boxed, Item, Number, Virtual
 from wager.compiler.ir.types import MAYBE, SOLID, TYPES
 from wager.cpython.bytecode import plain_call_pair
-from wager.cpython.layout import NULL_UNDER_CALLABLE, L
+from wager.cpython.layout import L
 
 _SWAP_HANDLED = harmless("swap_handled", "is>O", "handled")
 _MATCHES, _RAISE = harmless("exception_matches", "oo>i"), foreign("raise_exception", "oo>M")
@@ -141,7 +141,7 @@ def call_exit(b: Builder, depth: int) -> None:
     exception = to_object(b, b.peek())
     kind, traceback = b.borrow(exception, L.type.offset, TYPES, SOLID), Boxed(b.call(_TRACEBACK, exception))
     b.state.safe.add(traceback.value)
-    function, instance = b.peek(depth), b.null if NULL_UNDER_CALLABLE else b.peek(depth - 1)
+    function, instance = b.peek(depth), b.peek(depth - 1) if depth > 3 else b.null
     args, callees = [kind, b.peek(), traceback], expected_callees(b, function, 0)
     is_sure = not isinstance(instance, Boxed) or instance is b.null or instance.value.type is not MAYBE
     if len(callees) == 1 and is_sure and callees[0].code is not None:

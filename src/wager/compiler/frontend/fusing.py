@@ -9,7 +9,7 @@ from wager.compiler.frontend.state import Bytecode
 from wager.compiler.frontend.values import Boxed, Item, Pause, Virtual
 from wager.compiler.frontend.variables import flush
 from wager.cpython.bytecode import frame_release_order
-from wager.cpython.layout import RESUMES_AT_POSITION
+from wager.cpython.layout import PAIRED_ITERATORS, RESUMES_AT_POSITION
 from wager.snapshot.shared import FRAME_ROOM
 
 LONGEST_LOOP = 150
@@ -22,11 +22,11 @@ def can_fuse(b: Builder, bytecode: Bytecode) -> bool:
 
 
 def _is_private(b: Builder, generator: Item) -> bool:
-    return len(b.stack) > b.state.kept and sum(item is generator for item in b.state.items()) == 1
+    return generator in b.stack[b.state.kept :] and sum(item is generator for item in b.state.items()) == 1
 
 
 def can_start(b: Builder) -> bool:
-    generator = b.peek()
+    generator = b.peek(int(PAIRED_ITERATORS and b.frame.depth not in b.state.gaps))
     if not isinstance(generator, Virtual) or generator.code is None or generator.code in b.compilation.framed:
         return False
     bytecode, loop = b.bytecodes[generator.code], b.frame.bytecode.flow.loops.get(b.instruction.start, ())
@@ -36,7 +36,7 @@ def can_start(b: Builder) -> bool:
 
 
 @tries("for_iter")
-def run_to_next_item(b: Builder, pops: bool) -> bool:
+def run_to_next_item(b: Builder, arg: None) -> bool:
     generator, sequel = b.peek(), Sequel(FUSE)
     if not isinstance(generator, Virtual) or not (can_start(b) or (generator.pause and _is_private(b, generator))):
         return False
@@ -46,9 +46,8 @@ def run_to_next_item(b: Builder, pops: bool) -> bool:
     entering.require_depth(b, sequel)
     b.stack.pop()
     slots = [item for _, item in sorted(dict(generator.last_items).items())] if pause else list(generator.parts[1:])
-    frame = entering.open_frame(b, bytecode, function, tables, slots, sequel)
-    if pause:
-        b.stack.extend([*slots[len(bytecode.code.slots) :], b.none])
+    frame = entering.open_frame(b, bytecode, function, tables, slots, sequel, bool(pause))
+    b.stack.extend([b.none] * bool(pause))
     resuming.walk(b, frame, {pause.offset if pause else 0: b.state}, lambda: None)
 
 

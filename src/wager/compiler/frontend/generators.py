@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wager.compiler.frontend import builtins, entering, fusing, mappings, numbers, resuming
+from wager.compiler.frontend import builtins, entering, fusing, iteration, mappings, numbers, resuming
 from wager.compiler.frontend.boxing import as_type, expected_kind, expected_type, number_at, to_object
 from wager.compiler.frontend.builder import Builder, PathEnded, handles, tries
 from wager.compiler.frontend.control import fork, quick_truth, unsupported
@@ -36,7 +36,7 @@ from wager.compiler.frontend.values import (
 from wager.compiler.frontend.variables import let_go
 from wager.compiler.ir.types import SOLID
 from wager.cpython.bytecode import ASYNC_GENERATOR, COROUTINE, argument_count
-from wager.cpython.layout import COMPENSATED_SUM, DELEGATING, SENDING_KEEPS_RECEIVER, SUSPENDED, L
+from wager.cpython.layout import COMPENSATED_SUM, DELEGATING, PAIRED_ITERATORS, SENDING_KEEPS_RECEIVER, SUSPENDED, L
 from wager.snapshot.request import Callee
 from wager.snapshot.shared import COLLECT, EXTREME, GATHER, SEARCH, SUM_FLOATS, SUM_INTS, G
 
@@ -56,6 +56,10 @@ def create(b: Builder, function: Item, callee: Callee, args: list[Item], keyword
         if b.losses("shape"):
             return False
         b.guard(b.compare("==", b.load(b.thread, L.thread_origin_depth, "settled"), 0), "shape")
+    if b.bytecodes[callee.code].runs("begin_expression"):
+        if not (iterator := iteration.quiet_iterator(b)):
+            return False
+        parameters += [iterator, b.null]
     made = Virtual("generator", tuple(map(b.state.latest, (target, *parameters))), code=callee.code)
     complete(b, consumed, made)
     if code.flags & COROUTINE:
@@ -99,7 +103,7 @@ def send(b: Builder, arg: None) -> None:
 
 @handles("end_send")
 def end_send(b: Builder, arg: None) -> None:
-    complete(b, 2, b.peek())
+    complete(b, 2 + PAIRED_ITERATORS, b.peek())
 
 
 @handles("get_awaitable")

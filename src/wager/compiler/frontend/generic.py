@@ -9,7 +9,7 @@ from wager.compiler.frontend.effects import call_foreign, generic, resume_after_
 from wager.compiler.frontend.kinds import STR_TYPE
 from wager.compiler.frontend.routines import DICT_SET_ITEM, foreign, harmless, pure
 from wager.compiler.frontend.values import DICT_TYPE, SET_TYPE, TUPLE_TYPE, Boxed, Item, Virtual
-from wager.compiler.frontend.variables import publish
+from wager.compiler.frontend.variables import publish, resolved
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import KEYS, OBJECT, SOLID, TYPES, Place
 from wager.cpython.bytecode import callable_and_self, plain_call_pair
@@ -194,4 +194,4 @@ def import_from(b: Builder, index: int) -> None:
     publish(b, name.value)
     found = b.call(_IMPORT_FROM, to_object(b, b.peek()), b.symbol(name.symbol, OBJECT))
     require_usual(b, b.compare("!=", found, b.graph.null))
-    b.stack.append(Boxed(b.emit("bound", found)))
+    b.stack.append(resolved(b, Boxed(b.emit("bound", found)), "value"))

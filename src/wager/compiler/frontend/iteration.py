@@ -34,12 +34,12 @@ from wager.compiler.frontend.values import (
 from wager.compiler.frontend.variables import let_go
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import FIXED, MAYBE, SLOTS
-from wager.cpython.layout import INDEXED_COUNTER, L
+from wager.cpython.layout import INDEXED_COUNTER, LOOP_POPS, L
 from wager.snapshot.request import TypeFacts
 from wager.snapshot.shared import SAW_SOLE, G
 
 _GET_ITER, _NEXT = foreign("PyObject_GetIter", "o>M"), foreign("next_item", "io>m")
-_TRIM_STACK = harmless("trim_stack", "ii>v", SLOTS + ":stack", ITERATORS)
+TRIM_STACK = harmless("trim_stack", "ii>v", SLOTS + ":stack", ITERATORS)
 _ENUMERATE_TYPE, _ZIP_TYPE = "PyEnum_Type", "PyZip_Type"
 _COLLECTIONS = "List Tuple Range Unicode Dict Set FrozenSet DictKeys DictValues DictItems Gen Enum Zip"
 _ITERABLE_TYPES = (*(f"Py{name}_Type" for name in _COLLECTIONS.split()), *STEPPED_TYPES)
@@ -98,18 +98,25 @@ def _last_item(b: Builder, real: Value, place: int) -> Value:
     return b.load_ref(b.load_ref(real, L.reused_tuple.offset, ITERATORS), L.tuple_items.offset + 8 * place, ITERATORS)
 
 
+def quiet_iterator(b: Builder) -> Item | None:
+    """Over the top of the stack, if no foreign code need run."""
+    item = b.peek()
+    if can_iterate(b, 0):
+        return iterator_over(b, 0)
+    if item.type in ("PyGen_Type", *STEPPED_TYPES) or (isinstance(item, Virtual) and item.kind == "generator"):
+        return item
+    if (types := receivers(b, 0)) and all(facts.symbol in _ITERABLE_TYPES for facts in types):
+        return quietly(b, "PyObject_GetIter", require_types(b, item, types), reason="memory")
+    return None
+
+
 @handles("get_iter")
 def get_iter(b: Builder, arg: None) -> None:
-    if can_iterate(b, 0):
-        complete(b, 1, iterator_over(b, 0))
-    elif b.peek().type in ("PyGen_Type", *STEPPED_TYPES) or (
-        isinstance(item := b.peek(), Virtual) and item.kind == "generator"
-    ):
-        return
-    elif (types := receivers(b, 0)) and all(facts.symbol in _ITERABLE_TYPES for facts in types):
-        complete(b, 1, quietly(b, "PyObject_GetIter", require_types(b, b.peek(), types), reason="memory"))
-    else:
+    iterator = quiet_iterator(b)
+    if not iterator:
         generic(b, _GET_ITER, [b.peek()], 1)
+    elif iterator is not b.peek():
+        complete(b, 1, iterator)
 
 
 def _is_unpackable(b: Builder, facts: TypeFacts) -> bool:
@@ -133,7 +140,7 @@ def take_iterator(b: Builder) -> None:
     parts = _unpacked(b, iterator.value, b.seen_types(0)[0])
     b.state.kept -= 1
     b.kept_on_entry -= 1
-    b.call(_TRIM_STACK, b.frame.address, b.const(b.state.kept))
+    b.call(TRIM_STACK, b.frame.address, b.const(b.state.kept))
     b.stack[-1] = parts
 
 
@@ -250,14 +257,14 @@ def _advance(b: Builder, iterator: Virtual) -> Item:
 
 
 @handles("for_iter")
-def for_iter(b: Builder, pops: bool) -> None:
+def for_iter(b: Builder, arg: None) -> None:
     iterator = b.peek()
 
     def finish() -> None:
-        if pops and len(b.stack) == b.state.kept:
+        if LOOP_POPS and len(b.stack) == b.state.kept:
             b.stack.pop()
             b.state.kept -= 1
-        elif pops:
+        elif LOOP_POPS:
             complete(b, 1)
 
     is_refused = (b.losses("buffer") or b.losses("range")) and any(

@@ -17,6 +17,7 @@ from wager.compiler.frontend.variables import (
     location,
     publish,
     read,
+    resolved,
     writable_cell,
     write,
 )
@@ -97,7 +98,7 @@ def load_global(b: Builder, arg: tuple[int, bool]) -> None:
     index, for_call = arg
     if b.frame.bytecode.code.failures.get((b.instruction.start, "global"), 0) > 2:
         unsupported(b, "a lookup in an unusual namespace")
-    value = _read_global(b, _global_name(b, index))
+    value = resolved(b, _read_global(b, _global_name(b, index)), "value")
     b.stack.extend(plain_call_pair(value, b.null) if for_call else [value])
 
 

@@ -106,7 +106,13 @@ class _Capture:
                 self.step("set_local", address, index, self.object(item), dirty)
         if frame.depth == 0 and state.kept < b.kept_on_entry:
             self.step("trim_stack", address, state.kept)
-        for item in state.stack[max(frame.base, state.kept) : stack_end]:
+        stack, gap = state.stack[:stack_end], state.gaps.get(frame.depth, stack_end + 1)
+        # The iterator that is about to be made has no null yet.
+        if gap <= stack_end and (
+            frame.offset != frame.instruction.start or not frame.instruction.op.startswith("get_")
+        ):
+            stack.insert(gap, b.null)
+        for item in stack[max(frame.base, state.kept) :]:
             if isinstance(item, Virtual) and item.kind == "offset" and isinstance(number := item.parts[0], Number):
                 self.step("push_offset", address, number.raw)
             else:

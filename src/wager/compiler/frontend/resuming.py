@@ -11,18 +11,19 @@ from wager.compiler.frontend import entering
 from wager.compiler.frontend.boxing import as_type, to_object
 from wager.compiler.frontend.builder import Builder, PathEnded, tries
 from wager.compiler.frontend.effects import make_frames_true
-from wager.compiler.frontend.routines import foreign
+from wager.compiler.frontend.routines import foreign, harmless
 from wager.compiler.frontend.sequels import RESUME, Sequel
 from wager.compiler.frontend.state import Bytecode, Frame, State
 from wager.compiler.frontend.values import COROUTINE_TYPE, GENERATOR_TYPE, Boxed, Item, Virtual
 from wager.compiler.frontend.variables import flush, link_frames
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import MAYBE, THREAD, Place
-from wager.cpython.bytecode import COROUTINE
+from wager.compiler.ir.types import INT, MAYBE, SLOTS, THREAD, Place
+from wager.cpython.bytecode import COROUTINE, RESUME_LENGTH
 from wager.cpython.layout import (
     CREATED,
     DELEGATING,
     EXECUTING,
+    PAIRED_ITERATORS,
     RESUMES_AT_POSITION,
     STACK_POINTER,
     SUSPENDED,
@@ -32,6 +33,7 @@ from wager.cpython.layout import (
 from wager.snapshot.shared import MANY_CALLEES
 
 _FINISH = foreign("finish_generator", "ii>v")
+_MAKE_ITERATORS = harmless("make_iterators_real", "ii>v", SLOTS, SLOTS + "+")
 _STATES = "generators"
 _FRAME = L.generator_frame.offset
 
@@ -49,6 +51,9 @@ def _stack_place(b: Builder, index: int) -> Place:
 
 def take_stack(b: Builder, depth: int) -> None:
     """A resumed generator's stack becomes compiled code's own."""
+    if PAIRED_ITERATORS and depth > 1:
+        words = [b.emit("load", b.frame.address, imm=_stack_place(b, index), result=INT) for index in range(1, depth)]
+        b.call(_MAKE_ITERATORS, b.frame.address, reduce(partial(b.emit, "or"), words))
     for index in range(depth):
         b.stack.append(Boxed(b.emit("load_ref", b.frame.address, imm=_stack_place(b, index), result=MAYBE)))
         b.emit("swap", b.frame.address, b.graph.null, imm=_stack_place(b, index))
@@ -86,7 +91,9 @@ def _resumable(b: Builder) -> tuple[Bytecode, bool] | None:
 
 def _entrances(bytecode: Bytecode) -> dict[int, tuple[int, int, int]]:
     """For each offset at which the log has seen it carry on: the generator's state, position and stack depth."""
-    found = {bytecode.start: (CREATED, bytecode.start - 3 + RESUMES_AT_POSITION, 0)} if bytecode.calls else {}
+    start, found = bytecode.start, {}
+    if bytecode.calls:
+        found[start] = CREATED, start - RESUME_LENGTH - 2 + RESUMES_AT_POSITION, bytecode.code.sites[start].depth
     for each in bytecode.seen:
         if each.op == "yield" and each.start not in bytecode.handling:
             depth = bytecode.code.sites[each.start].depth - 1

@@ -162,12 +162,15 @@ class State:
     replaced: dict[Item, Item] = field(default_factory=dict)
     versions: dict[Value, tuple[Value, frozenset[str]]] = field(default_factory=dict)
     """Objects whose types have been checked since foreign code last ran: each as checked, and the types."""
+    gaps: dict[int, int] = field(default_factory=dict)
+    """For each frame that is stepping a paired iterator, where in the stack the null has been left out."""
     calm: bool = True
     """No foreign code has run since the start of the function or of the loop's turn."""
 
     def fork(self, block: Block) -> State:
         copies = {
-            name: getattr(self, name).copy() for name in ("homes", "stack", "safe", "positions", "replaced", "versions")
+            name: getattr(self, name).copy()
+            for name in ("homes", "stack", "safe", "positions", "replaced", "versions", "gaps")
         }
         forked = object.__new__(State)
         vars(forked).update(vars(self), block=block, **copies)
@@ -178,6 +181,14 @@ class State:
             yield from within(home.item)
         for item in self.stack:
             yield from within(item)
+
+    def open_gap(self, depth: int, place: int) -> None:
+        self.gaps[depth] = place
+        del self.stack[place : place + 1]
+
+    def close_gap(self, depth: int, null: Item) -> None:
+        if (place := self.gaps.pop(depth, None)) is not None:
+            self.stack.insert(place, null)
 
     def latest(self, item: Item) -> Item:
         """What has taken this item's place during the current instruction."""

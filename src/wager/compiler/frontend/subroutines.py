@@ -105,13 +105,14 @@ def _result_form(bytecode: Bytecode, sequel: Sequel) -> Form:
     for before, instruction in pairwise(bytecode.instructions):
         site = code.sites.get(instruction.start)
         if instruction.op == "return" and site and site.count:
-            parts = code.constants[before.arg].value if before.op == "load_const" else None
-            if before.op == "build_tuple" and before.start in code.sites and sequel.kind == PLAIN:
+            index = before.arg if before.op == "load_const" and instruction.arg is None else instruction.arg
+            parts = None if index is None else code.constants[index].value
+            if index is None and before.op == "build_tuple" and before.start in code.sites and sequel.kind == PLAIN:
                 rows.append([NO_FEEDBACK, *reversed(code.sites[before.start].operands)])
             elif isinstance(parts, list) and len(bytecode.instructions) > 8 and sequel.kind == PLAIN:
                 rows.append([NO_FEEDBACK, *(Operand([TypeFacts(part.type or "")], 0) for part in parts)])
             else:
-                rows.append(site.operands[:1])
+                rows.append(site.operands[:1] or [Operand([TypeFacts(code.constants[index].type or "")], 0)])
     if len({len(row) for row in rows}) != 1:
         return None
     whole, *parts = map(kind_of_operands, zip(*rows, strict=True))

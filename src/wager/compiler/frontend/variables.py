@@ -12,7 +12,7 @@ from wager.compiler.frontend.values import DICT_TYPE, TYPE_TYPE, Boxed, Item, Nu
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import KEYS, MAYBE, NAMED, OBJECT, SLOTS, SOLID, Place
 from wager.cpython.bytecode import release_order
-from wager.cpython.layout import UNICODE_KEYS, L
+from wager.cpython.layout import LAZY_IMPORTS, LOOP_POPS, UNICODE_KEYS, L
 
 _SET_LOCAL = harmless("set_local", "iioi>v", SLOTS, SLOTS + "+")
 
@@ -68,6 +68,13 @@ def read(b: Builder, key: Key, checked: bool = True) -> Item:
             b.leave(reason)
         state.substitute(item, Boxed(b.emit("guard_bound", item.value, bet=reason)))
     return state.latest(item)
+
+
+def resolved(b: Builder, item: Item, reason: str) -> Item:
+    """A module's variable, guarded not to stand for an import that is still to be done."""
+    if LAZY_IMPORTS and isinstance(item, Boxed) and not item.type:
+        b.guard(b.compare("!=", b.load(item.value, L.type), b.symbol("PyLazyImport_Type")), reason)
+    return item
 
 
 def global_cell(b: Builder, depth: int, name: str) -> Value:
@@ -244,7 +251,7 @@ def settle_sequel(b: Builder, sequel: Sequel, result: Item) -> None:
         let_go(b, held[index])
     b.frame.offset = b.instruction.start if sequel.repeats else b.instruction.next
     if sequel.kind == FUSE and b.instruction.target:
-        b.stack.extend([] if b.instruction.arg else [b.none])  # It stands for the spent generator.
+        b.stack.extend([] if LOOP_POPS else [b.none])  # It stands for the spent generator.
         b.frame.offset = b.instruction.target
     b.state.resume = None
 

@@ -2,7 +2,15 @@
 
 from wager.compiler.native.language import c, inlined, stub
 from wager.compiler.native.objects import SHARED
-from wager.cpython.layout import GENERAL_KEYS, INLINE_VALUES, INLINE_VALUES_FLAG, UNTRACKED_DICTS, WATCHED_DICTS, L
+from wager.cpython.layout import (
+    GENERAL_KEYS,
+    INLINE_VALUES,
+    INLINE_VALUES_FLAG,
+    TAGGED_VALUES,
+    UNTRACKED_DICTS,
+    WATCHED_DICTS,
+    L,
+)
 from wager.cpython.memory import BYTE, HALF, INT, WORD
 from wager.snapshot.shared import G
 
@@ -90,11 +98,12 @@ def prepare_dict(table: int, may_hold_containers: int) -> int:
     """Whether its values can simply be overwritten, until foreign code next runs."""
     if not table:
         return 1
-    if WATCHED_DICTS:
-        return not is_watched(table)
-    # C extensions cache lookups by this tag. wager's own count down from zero, so they are never CPython's.
-    G.dict_version[SHARED] -= 1
-    L.dict_version[table] = G.dict_version[SHARED]
+    if is_watched(table):
+        return 0
+    if UNTRACKED_DICTS:
+        # C extensions cache lookups by this tag. wager's own count down from zero, so they are never CPython's.
+        G.dict_version[SHARED] -= 1 << 12
+        L.dict_version[table] = G.dict_version[SHARED]
     if UNTRACKED_DICTS and may_hold_containers and not L.gc_next[table]:
         c.PyObject_GC_Track(table)
     return 1
@@ -108,16 +117,23 @@ def inline_values(instance: int) -> int:
 @inlined
 def own_values(instance: int) -> int:
     """The plain array of an instance whose dict CPython manages, if it has one."""
+    if TAGGED_VALUES:
+        return L.instance_values[instance] + 1 if L.instance_values[instance] & 1 else 0
     if not INLINE_VALUES:
         return L.instance_values[instance]
     is_valid = L.type_flags[L.type[instance]] & INLINE_VALUES_FLAG and L.values_valid[inline_values(instance)]
     return inline_values(instance) if is_valid else 0
 
 
+@inlined
+def own_dict(instance: int) -> int:
+    return 0 if TAGGED_VALUES and L.instance_dict[instance] & 1 else L.instance_dict[instance]
+
+
 @stub
 def instance_cell(instance: int, name: int) -> int:
     """As `name_cell`, for an instance whose dict CPython manages."""
-    table = L.instance_dict[instance]
+    table = own_dict(instance)
     if table:
         return name_cell(table, name) if L.type[table] == c.PyDict_Type else 0
     values = own_values(instance)

@@ -3,12 +3,22 @@
 from wager.compiler.native.language import c, inlined, scratch, stub
 from wager.compiler.native.objects import box_int, release, release_slot, retain, to_slot
 from wager.compiler.native.watchers import HANDLED, RAISE, report_exception
-from wager.cpython.layout import CELL_SLOT, EMPTY_SLOT, INTERPRETER_POPS, STACK_POINTER, TAGGED_SLOTS, THREAD_BREAKER, L
+from wager.cpython.layout import (
+    CELL_SLOT,
+    EMPTY_SLOT,
+    EXPORTS_HELPERS,
+    INTERPRETER_POPS,
+    PAIRED_ITERATORS,
+    STACK_POINTER,
+    TAGGED_SLOTS,
+    THREAD_BREAKER,
+    L,
+)
 from wager.cpython.memory import BYTE, WORD
 
 RESUME, RAISED, POLLED = 0, 1, 2
 """How compiled code left a frame. Any other status is the object that it returned."""
-OWNED_BY_FRAME_OBJECT = 2
+OWNED_BY_FRAME_OBJECT, INT_TAG = 2, 3
 
 
 @inlined
@@ -74,7 +84,7 @@ def push(frame: int, value: int) -> None:
 @stub
 def push_offset(frame: int, offset: int) -> None:
     """Some handlers are told where their exception was raised."""
-    push_bits(frame, offset << 2 | 3 if TAGGED_SLOTS else box_int(offset, 0))
+    push_bits(frame, offset << 2 | INT_TAG if TAGGED_SLOTS else box_int(offset, 0))
 
 
 @stub
@@ -82,6 +92,21 @@ def trim_stack(frame: int, depth: int) -> None:
     while stack_top(frame) > stack_base(frame) + 8 * depth:
         set_stack_top(frame, stack_top(frame) - 8)
         release_slot(WORD[stack_top(frame)])
+
+
+@stub
+def make_iterators_real(frame: int) -> None:
+    """Compiled code knows only the pairs that are an iterator and null."""
+    if not PAIRED_ITERATORS:
+        return
+    slot = stack_base(frame)
+    while slot + 8 < stack_top(frame):
+        bits = WORD[slot]
+        if WORD[slot + 8] & INT_TAG == INT_TAG and bits > 1 and not bits & 2 and L.type_item_at[L.type[bits & ~1]]:
+            WORD[slot] = c.make_cursor(bits & ~1, WORD[slot + 8] >> 2)
+            WORD[slot + 8] = EMPTY_SLOT
+            release_slot(bits)
+        slot += 8
 
 
 @inlined
@@ -147,7 +172,7 @@ def set_up_cells(frame: int, code: int) -> None:
 @stub
 def pop_frame(thread: int, frame: int) -> None:
     """Clear and pop a frame that is no longer linked."""
-    if INTERPRETER_POPS and L.frame_object[frame]:
+    if EXPORTS_HELPERS and L.frame_object[frame]:
         c._PyEval_FrameClearAndPop(thread, frame)
         return
     clear_frame(frame, 1)
@@ -157,17 +182,20 @@ def pop_frame(thread: int, frame: int) -> None:
 @inlined
 def clear_frame(frame: int, releases_code: int) -> None:
     holder = L.frame_object[frame]
-    if not INTERPRETER_POPS and holder:
+    if not EXPORTS_HELPERS and holder:
         L.frame_object[frame] = 0
         if L.refcount[holder] > 1:
             # The frame object outlives the call, so it takes over the frame's contents.
             L.frame_object_back[holder] = c.PyFrame_GetBack(holder)
             L.frame_previous[frame] = 0
-            L.frame_owner[frame] = OWNED_BY_FRAME_OBJECT
             L.frame_object_frame[holder] = holder + L.frame_object_data.offset
             c.memcpy(L.frame_object_frame[holder], frame, stack_top(frame) - frame)
+            L.frame_owner[L.frame_object_frame[holder]] = OWNED_BY_FRAME_OBJECT
             if not L.gc_next[holder]:
                 c.PyObject_GC_Track(holder)
+            if not releases_code:
+                retain(code_of(frame))
+                forget_contents(frame)
             L.refcount[holder] -= 1
             return
         release(holder)
@@ -177,10 +205,16 @@ def clear_frame(frame: int, releases_code: int) -> None:
     release_slot(L.frame_function[frame])
     if releases_code:
         release_slot(L.frame_code[frame])
-    else:  # The generator that holds the frame still shows its code, and may be traversed.
-        L.frame_function[frame] = EMPTY_SLOT
-        L.frame_locals[frame] = 0
-        set_stack_top(frame, frame + L.frame_slots.offset)
+    else:
+        forget_contents(frame)
+
+
+@inlined
+def forget_contents(frame: int) -> None:
+    """The generator that holds the frame still shows its code, and may be traversed."""
+    L.frame_function[frame] = EMPTY_SLOT
+    L.frame_locals[frame] = 0
+    set_stack_top(frame, frame + L.frame_slots.offset)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Freeing objects when it is certain that no foreign code will run."""
 
 from wager.compiler.native.containers import free_container, items_of, keep_spare, untrack
-from wager.compiler.native.dicts import entries_of, is_watched, own_values
+from wager.compiler.native.dicts import entries_of, is_watched, own_dict, own_values
 from wager.compiler.native.frames import code_of, frame_length
 from wager.compiler.native.instances import discard_instance
 from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
@@ -222,7 +222,7 @@ def change_contents(target: int, change: int, dying: int) -> int:
         count = L.type_length[kind] - L.size.offset >> 3
         if L.type_flags[kind] & MANAGED_DICT_FLAG:
             values = own_values(target)
-            if not values or L.instance_dict[target]:
+            if not values or own_dict(target):
                 return 0
     value_count = L.keys_count[L.type_shared_keys[kind]] if values else 0
     if change < 0 and WORD[dying] + count + value_count > TRIAL_LIMIT:

@@ -11,6 +11,7 @@ from wager.compiler.native.frames import (
     fill_frame,
     frame_length,
     link,
+    make_iterators_real,
     offset_of,
     push,
     push_bits,
@@ -25,16 +26,20 @@ from wager.compiler.native.frames import (
 from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, box_float, release, release_slot, retain, to_slot
 from wager.compiler.native.running import conclude, has_pending, has_stack, is_unwatched, profile_of, run_unit, unit_at
-from wager.cpython.bytecode import COROUTINE
+from wager.cpython.bytecode import COROUTINE, RESUME_LENGTH, SEND_LENGTH, STAR_ARGS, STAR_KEYWORDS
 from wager.cpython.layout import (
     CLEARED,
     CREATED,
     DELEGATING,
+    EMPTY_SLOT,
     EXECUTING,
+    EXPORTS_HELPERS,
     GENERATORS_CHECK_ERRORS,
     INTERPRETER_POPS,
+    LOOP_POPS,
     MONITORING,
     OWNED_BY_GENERATOR,
+    PAIRED_ITERATORS,
     RESUMES_AT_POSITION,
     SENDING_KEEPS_RECEIVER,
     SUSPENDED,
@@ -45,7 +50,8 @@ from wager.snapshot.shared import EXTREME, GATHER, PROFILE, SEARCH, SUM_FLOATS, 
 
 TO_RESUME = 0 if RESUMES_AT_POSITION else 1
 """From the position of a suspended frame to its `RESUME`."""
-TO_SEND = -3 if RESUMES_AT_POSITION else -2
+TO_SEND = -1 - SEND_LENGTH
+"""From that `RESUME` back to the `SEND`, if it is delegating."""
 FRAME = L.generator_frame.offset
 DECLINED = -1
 HUGE, SIGN = 2023 << 52, -(1 << 63)
@@ -78,6 +84,22 @@ def allocate_with_frame(function: int, code: int) -> int:
     return made
 
 
+@inlined
+def argument_count_of(code: int) -> int:
+    flags = L.code_flags[code]
+    return (
+        L.code_argument_count[code]
+        + L.code_keyword_count[code]
+        + (flags & STAR_ARGS != 0)
+        + (flags & STAR_KEYWORDS != 0)
+    )
+
+
+@inlined
+def is_resumable(generator: int, first_state: int) -> int:
+    return first_state <= L.generator_state[generator] <= DELEGATING
+
+
 @stub
 def make_generator(count: int, function: int, first: int, second: int, third: int, fourth: int) -> int:
     code = L.function_code[function]
@@ -85,7 +107,10 @@ def make_generator(count: int, function: int, first: int, second: int, third: in
     frame = made + FRAME
     for index in range(count - 1):
         argument = first if index == 0 else second if index == 1 else third if index == 2 else fourth
-        L.frame_slots[frame + 8 * index] = to_slot(retain(argument))
+        if PAIRED_ITERATORS and index >= argument_count_of(code):
+            push(frame, argument)
+        else:
+            L.frame_slots[frame + 8 * index] = to_slot(retain(argument))
     if L.code_free_count[code] or L.code_cell_count[code]:
         set_up_cells(frame, code)
     set_offset(frame, L.code_start[code] - 1 - TO_RESUME)
@@ -139,7 +164,7 @@ def end_running(thread: int, generator: int, status: int) -> int:
     state = G.second[SHARED] if status > POLLED else 0
     result = conclude(thread, frame, status)
     if status in (RESUME, POLLED):
-        state = L.generator_state[generator] if L.generator_state[generator] >= SUSPENDED else 0
+        state = L.generator_state[generator] if is_resumable(generator, SUSPENDED) else 0
         if INTERPRETER_POPS:
             G.second[SHARED] = state
             return result
@@ -148,7 +173,7 @@ def end_running(thread: int, generator: int, status: int) -> int:
     if state:
         suspend(thread, generator, state)
         return result
-    if INTERPRETER_POPS and (L.frame_object[frame] or L.generator_handling[generator]):
+    if EXPORTS_HELPERS and (L.frame_object[frame] or L.generator_handling[generator]):
         c._PyEval_FrameClearAndPop(thread, frame)
     else:
         suspend(thread, generator, CLEARED)
@@ -182,7 +207,7 @@ def unit_after(thread: int, frame: int, offset: int) -> int:
 def is_delegating(receiver: int) -> int:
     return (
         L.type[receiver] in (c.PyGen_Type, c.PyCoro_Type)
-        and L.generator_state[receiver] >= SUSPENDED
+        and is_resumable(receiver, SUSPENDED)
         and BYTE[L.frame_position[receiver + FRAME] + 2 * TO_RESUME + 1] & 2
     )
 
@@ -195,11 +220,11 @@ def resume_natively(thread: int, generator: int, value: int) -> int:
     frame = generator + FRAME
     state = L.generator_state[generator]
     position = L.frame_position[frame]
-    if state < CREATED or (state == CREATED and value != c._Py_NoneStruct):
+    if not is_resumable(generator, CREATED) or (state == CREATED and value != c._Py_NoneStruct):
         return DECLINED
     if is_delegating(generator):
         return delegate(thread, generator, value) if is_unwatched(thread) and has_stack(thread) else DECLINED
-    unit = unit_after(thread, frame, -1 if state == CREATED else offset_of(frame) + TO_RESUME + 1)
+    unit = unit_after(thread, frame, -1 if state == CREATED else offset_of(frame) + TO_RESUME + RESUME_LENGTH)
     if not unit or L.generator_state[generator] != state or L.frame_position[frame] != position:
         return DECLINED
     if state == CREATED:
@@ -234,7 +259,7 @@ def generator_next(generator: int) -> int:
     thread = c.PyThreadState_Get()
     result = DECLINED
     is_ours = L.thread_interpreter[thread] == c.interpreter and not L.thread_tracing[thread]
-    if is_ours and L.generator_state[generator] >= CREATED and profile_of(code_of(generator + FRAME)):
+    if is_ours and is_resumable(generator, CREATED) and profile_of(code_of(generator + FRAME)):
         paused = 0
         if not MONITORING and L.thread_tracer[thread]:
             paused = c.pause_tracing(thread)
@@ -267,7 +292,9 @@ def delegate(thread: int, outermost: int, value: int) -> int:
         caller = receiver + FRAME
         depth -= 1
         L.frame_position[caller] += 2 * (TO_RESUME + TO_SEND)
-        receiver = WORD[stack_top(caller) - 8] & ~1
+        if PAIRED_ITERATORS and WORD[stack_top(caller) - 8] != EMPTY_SLOT:
+            make_iterators_real(caller)
+        receiver = WORD[stack_top(caller) - 8 - 8 * PAIRED_ITERATORS] & ~1
         if depth <= 1 or not is_delegating(receiver):
             break
     L.thread_handling[thread] = handling
@@ -304,7 +331,7 @@ def end_delegation(thread: int, frame: int, result: int) -> int:
     """The current frame's receiver has returned or raised."""
     if not result:
         return end_running(thread, frame - FRAME, raise_in(thread, frame))
-    offset = offset_of(frame) - TO_SEND + 2
+    offset = offset_of(frame) - TO_SEND + RESUME_LENGTH + 1
     leave_sending(frame, offset, result)
     unit = unit_after(thread, frame, offset)
     return end_running(thread, frame - FRAME, run_unit(unit, frame, thread) if unit else RESUME)
@@ -312,7 +339,8 @@ def end_delegation(thread: int, frame: int, result: int) -> int:
 
 @inlined
 def leave_sending(frame: int, offset: int, result: int) -> None:
-    if not SENDING_KEEPS_RECEIVER:
+    """Without a result, it is a `for` loop that has ended."""
+    if not SENDING_KEEPS_RECEIVER or (LOOP_POPS and not result):
         set_stack_top(frame, stack_top(frame) - 8)
         release_slot(WORD[stack_top(frame)])
     if result:
@@ -349,6 +377,8 @@ def deliver_generator(thread: int, frame: int, generator: int, following: int, e
     if not generator:
         return raise_in(thread, frame)
     push_bits(frame, generator)
+    if PAIRED_ITERATORS:
+        push_bits(frame, EMPTY_SLOT)
     item = G.second[SHARED]
     return deliver_item(thread, frame, item if item else retain(c._Py_NoneStruct), following, end, 0)
 

@@ -1,18 +1,30 @@
 """Ways in for CPython 3.12 and later: `sys.monitoring` callbacks, each given a code object and offsets."""
 
 from wager.compiler.native.frames import POLLED, RAISED, current_frame, push_bits
-from wager.compiler.native.language import c, call, stub
+from wager.compiler.native.language import c, call, inlined, stub
 from wager.compiler.native.logger import log_operands
 from wager.compiler.native.objects import SHARED, int_value, retain, to_slot
 from wager.compiler.native.running import consult, profile_of, run_unit, unit_at
-from wager.cpython.layout import L
+from wager.cpython.bytecode import RESUME_LENGTH
+from wager.cpython.layout import C_DEPTH_PER_RUN, RESUMES_AT_POSITION, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import PROFILE, SITE, UNIT, G
 
 
+@inlined
+def lend_c_depth(thread: int, amount: int) -> None:
+    """Without wager, this call would have taken none."""
+    if C_DEPTH_PER_RUN:
+        L.thread_c_depth_left[thread] += amount
+
+
 @stub
 def interpret(thread: int, frame: int) -> int:
+    if not RESUMES_AT_POSITION:
+        L.frame_position[frame] -= 2
+    lend_c_depth(thread, C_DEPTH_PER_RUN)
     result: int = c._PyEval_EvalFrameDefault(thread, frame, 0)
+    lend_c_depth(thread, -C_DEPTH_PER_RUN)
     return result
 
 
@@ -29,7 +41,9 @@ def enter(site: int, code: int, offset: int) -> int:
         event = L.thread_event[thread]
         L.thread_event[thread] = -1
         L.thread_tracing[thread] -= 1
+        lend_c_depth(thread, 1)
         status = run_unit(unit, frame, thread)
+        lend_c_depth(thread, -1)
         L.thread_tracing[thread] += 1
         L.thread_event[thread] = event
         if status == RAISED:
@@ -53,7 +67,7 @@ def on_start(unused: int, arguments: int, count: int) -> int:
 def on_resume(unused: int, arguments: int, count: int) -> int:
     code = WORD[arguments]
     profile = profile_of(code)
-    offset = (int_value(WORD[arguments + 8]) >> 1) + 1
+    offset = (int_value(WORD[arguments + 8]) >> 1) + RESUME_LENGTH
     site = PROFILE.sites[profile + 8 * offset] if profile else 0
     if not site or not (SITE.unit[site] or G.eager[SHARED]) or SITE.is_loop[site]:
         return retain(G.disable[SHARED])

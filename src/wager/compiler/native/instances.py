@@ -1,7 +1,7 @@
 """Plain instances: making, filling and looking into them."""
 
 from wager.compiler.native.containers import construct, instantiate
-from wager.compiler.native.dicts import NOWHERE, add_value, inline_values, instance_cell, own_values
+from wager.compiler.native.dicts import NOWHERE, add_value, instance_cell, own_values
 from wager.compiler.native.keys import UNKNOWN, quietly
 from wager.compiler.native.language import below, c, inlined, stub
 from wager.compiler.native.objects import SHARED, SPARE_LIMIT, let_go, retain
@@ -82,7 +82,7 @@ def fill_instance(instance: int, is_slot: int, place: int, value: int) -> None:
     if is_slot:
         WORD[instance + place] = retain(value)
         return
-    values = inline_values(instance) if INLINE_VALUES else L.instance_values[instance]
+    values = own_values(instance)
     L.values_items[values + 8 * place] = retain(value)
     add_value(values, place)
 

@@ -3,7 +3,7 @@
 from wager.compiler.ir.types import INT_MIN
 from wager.compiler.native.buffers import buffer_in, form_of
 from wager.compiler.native.dicts import own_values
-from wager.compiler.native.frames import code_of, stack_base, stack_top
+from wager.compiler.native.frames import code_of, make_iterators_real, stack_base, stack_top
 from wager.compiler.native.instances import find_value, own_cell
 from wager.compiler.native.language import c, inlined, scratch, stub
 from wager.compiler.native.objects import (
@@ -18,7 +18,10 @@ from wager.compiler.native.objects import (
 from wager.cpython.buffers import STRIDED
 from wager.cpython.layout import (
     CREATED,
+    DELEGATING,
+    LOGS_STACK_TOP,
     MANAGED_DICT_FLAG,
+    PAIRED_ITERATORS,
     TAGGED_SLOTS,
     TYPE_FLAG,
     L,
@@ -106,7 +109,7 @@ def observe_callee(operand: int, target: int, frame: int) -> int:
         if L.function_globals[target] != L.frame_globals[frame]:
             flags = OTHER_GLOBALS
         target = L.function_code[target]
-    elif kind in (c.PyGen_Type, c.PyCoro_Type) and L.generator_state[target] >= CREATED:
+    elif kind in (c.PyGen_Type, c.PyCoro_Type) and CREATED <= L.generator_state[target] <= DELEGATING:
         if L.frame_globals[target + L.generator_frame.offset] != L.frame_globals[frame]:
             flags = OTHER_GLOBALS
         target = code_of(target + L.generator_frame.offset)
@@ -183,13 +186,17 @@ def log_operands(profile: int, frame: int, offset: int) -> None:
     site = PROFILE.sites[profile + 8 * offset]
     if not site:
         return
-    top = stack_top(frame)
     SITE.count[site] += 1
-    SITE.depth[site] = top - stack_base(frame) >> 3
+    if LOGS_STACK_TOP:
+        SITE.depth[site] = stack_top(frame) - stack_base(frame) >> 3
+    top = stack_base(frame) + 8 * SITE.depth[site]
+    if PAIRED_ITERATORS and SITE.operand_count[site] and OPERAND.flags[site + SITE.operands.offset] & IS_CALLED:
+        make_iterators_real(frame)
     for index in range(SITE.operand_count[site]):
         operand = site + SITE.operands.offset + index * OPERAND.length
         place = OPERAND.place[operand]
         if place >= SOURCE:
-            observe(operand, source_of(WORD[top - 8] & ~1, place - SOURCE), frame)
+            holder = WORD[top - 8 - 8 * OPERAND.place[site + SITE.operands.offset]] & ~1
+            observe(operand, source_of(holder, place - SOURCE), frame)
         else:
             observe(operand, L.frame_slots[frame + 8 * ~place] if place < 0 else WORD[top - 8 - 8 * place], frame)

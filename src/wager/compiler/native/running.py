@@ -6,15 +6,18 @@ from wager.compiler.native.frames import (
     RESUME,
     add_traceback,
     code_of,
+    make_iterators_real,
     offset_of,
     pop_frame,
+    stack_base,
+    stack_top,
     trim_stack,
     unlink,
 )
 from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, release, survive_exhaustion
 from wager.compiler.native.watchers import RAISE, UNWIND, report_exception
-from wager.cpython.layout import EXPORTS_HELPERS, INTERPRETER_POPS, MONITORING, THREAD_BREAKER, L
+from wager.cpython.layout import EXPORTS_HELPERS, INTERPRETER_POPS, MONITORING, PAIRED_ITERATORS, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import FRAME_ROOM, PROFILE, QUESTION, RECORD, SITE, UNIT, YOUNG_SLACK, G
 
@@ -75,7 +78,8 @@ def is_unwatched(thread: int) -> int:
     if hook and (MONITORING or hook != c.frame_hook):
         return 0
     if MONITORING:
-        return L.breaker[thread] >> 8 == G.approved_version[SHARED]
+        version = L.breaker[thread] >> 8 if THREAD_BREAKER else L.interpreter_monitoring[c.interpreter]
+        return version == G.approved_version[SHARED]
     return not L.thread_profiler[thread] and L.thread_tracer[thread] in (0, c.trace_function)
 
 
@@ -95,6 +99,8 @@ def handle_pending(thread: int) -> int:
         failed = c_int(c._Py_HandlePending(thread))
     else:
         failed = c_int(c.Py_MakePendingCalls())
+        if MONITORING and not failed:
+            failed = c_int(c.PyErr_CheckSignals())  # This also runs a collection that is due.
         if not failed and L.interpreter_gil_wanted[c.interpreter]:
             c.PyEval_RestoreThread(c.PyEval_SaveThread())
         error = L.thread_async_error[thread]
@@ -181,6 +187,8 @@ def run_unit(unit: int, frame: int, thread: int) -> int:
     top = L.thread_stack_top[thread]
     if L.thread_stack_limit[thread] - top <= FRAME_ROOM:
         return run_in_new_chunk(unit, frame, thread)
+    if PAIRED_ITERATORS and stack_top(frame) > stack_base(frame):
+        make_iterators_real(frame)
     while True:
         UNIT.entries[unit] += 1
         G.running[SHARED] = unit

@@ -3,7 +3,7 @@
 from wager.compiler.native.containers import make_tuple
 from wager.compiler.native.language import c, c_int, call, scratch, stub
 from wager.compiler.native.objects import release
-from wager.cpython.layout import MONITORING, L
+from wager.cpython.layout import EXPORTS_HELPERS, MONITORING, L
 from wager.cpython.memory import BYTE, WORD
 
 RAISE, HANDLED, UNWIND = 11, 12, 13
@@ -16,7 +16,7 @@ def report_exception(thread: int, frame: int, event: int, offset: int) -> None:
     """The exception is set. If the watcher raises, that takes its place."""
     if L.thread_tracing[thread] or c.is_unwatched(thread):
         return
-    if MONITORING:
+    if EXPORTS_HELPERS:
         state = scratch(16)
         WORD[state + 8] = -1
         number = scratch(8)
@@ -34,9 +34,9 @@ def report_exception(thread: int, frame: int, event: int, offset: int) -> None:
 
 @stub
 def call_watcher(thread: int, function: int, state: int, event: int) -> None:
-    if MONITORING:
+    if EXPORTS_HELPERS:
         return
-    if not function or function == c.trace_function:
+    if not function or (not MONITORING and function == c.trace_function):
         return
     parts = scratch(24)
     c.PyErr_Fetch(parts, parts + 8, parts + 16)
