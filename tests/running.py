@@ -12,9 +12,9 @@ import pytest
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
-PYTHON = (sys.executable,)
-WAGER = (sys.executable, "-m", "wager")
-TIMEOUT = 120
+PYTHON = (os.environ.get("TESTED_PYTHON", sys.executable),)
+WAGER = (*PYTHON, "-m", "wager")
+TIMEOUT = int(os.environ.get("TEST_TIMEOUT", 120))
 _TITLE = "wager report\n"
 _COMPILED = re.compile(r"(.*):\d+: (.*): compiled [^:]*?, entered (once|[\d,]+)")
 

@@ -40,7 +40,8 @@ import tracemalloc
 def keep(count):
     kept = []
     for i in range(count):
-        kept.append(bytes(100_000 + i))
+        len(str(i))
+        kept.append(b"x" * (100_000 + i))
     return kept
 keep(9), keep(9), keep(9)
 tracemalloc.start()

@@ -12,7 +12,7 @@ OTHERS = [0, -3, 2**63, 2**64 - 59, 2**64]
 
 @probed([(HIGH, HIGH), (5, 3)], pairs(EDGES, OTHERS))
 def arithmetic(a, b):
-    return (a * b + 12345) & MASK, (a - b) % WORDS, (a + b) % 2**64, a * b >> 64, ~a & b, a & -a, a ^ b, a < b, a * 3 >= b
+    return (a * b + 12345) & MASK, (a - b) % WORDS, (a + b) % 2**64, a * b >> 64, ~(a + 0) & b, a & -a, a ^ b, a < b, a * 3 >= b
 
 
 @probed([(HIGH, HIGH - 2), (LOW, 1000003)], pairs(EDGES, OTHERS))

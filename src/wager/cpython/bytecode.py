@@ -275,13 +275,8 @@ def release_order(op: str, count: int) -> list[int]:
     return list(range(count))[:: -1 if (VERSION >= (3, 14)) != (op in _RELEASED_AGAINST_HABIT) else 1]
 
 
-_RELEASED_AGAINST_HABIT = (
-    "binary get_item"
-    if VERSION >= (3, 14)
-    else ""
-    if VERSION >= (3, 12)
-    else "build_map build_const_key_map build_string build_slice"
-).split()
+_BUILT_FROM_ROWS = "build_map build_const_key_map build_string" + " build_slice" * (VERSION < (3, 12))
+_RELEASED_AGAINST_HABIT = ("binary get_item" if VERSION >= (3, 14) else _BUILT_FROM_ROWS).split()
 
 
 def frame_release_order(slots: list[Any]) -> list[Any]:

@@ -33,7 +33,7 @@ def _compiler_identity() -> bytes:
     files = [sys.executable, *llvmlite, *sorted(_sources(os.path.join(PACKAGES[0], "wager")))]
     stamps = [(file, (status := os.stat(file)).st_mtime_ns, status.st_size) for file in files]
     with open("/proc/cpuinfo", "rb", buffering=0) as processors:
-        features = processors.read(4096).partition(b"\nflags")[2].partition(b"\n")[0]
+        features = processors.read(4096).replace(b"\nFeatures", b"\nflags").partition(b"\nflags")[2].partition(b"\n")[0]
     return digest(ascii((sys.version, stamps, features)).encode())
 
 

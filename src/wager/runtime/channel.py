@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _UNIX, _STREAM, _CLOSE_ON_EXEC, _DUPLICATE_CLOSING, _SET_FLAGS = 1, 1, 0x80000, 1030, 2
 _SOCKET_LEVEL, _COOKIE, _SEND_BUFFER = 1, 57, 7
 _NO_WAIT_NO_SIGNAL = 0x4040
-_SHARE_MEMORY_AND_WAIT, _ANY_KIND_OF_CHILD = 0x4100, 0x40000000
+_SHARE_MEMORY_AND_WAIT, _CHILD_SIGNAL, _ANY_KIND_OF_CHILD = 0x4100, 17, 0x40000000
 _HIGH_DESCRIPTOR = 200
 _BUFFER_LENGTH = 1 << 17
 _BUFFER = allocate(_BUFFER_LENGTH)
@@ -71,9 +71,10 @@ def _spawn(descriptors: list[int]) -> None:
     command = os.fsencode(" ".join(words)) + b" </dev/null >/dev/null 2>&1 &"
     for descriptor in descriptors:
         c.fcntl(descriptor, _SET_FLAGS, 0)
-    child = as_int(blocking.clone(address_of("system"), _BUFFER + _BUFFER_LENGTH, _SHARE_MEMORY_AND_WAIT, command))
-    if child > 0:
-        c.waitpid(child, 0, _ANY_KIND_OF_CHILD)
+    for flags in (_SHARE_MEMORY_AND_WAIT, _SHARE_MEMORY_AND_WAIT | _CHILD_SIGNAL):  # Emulators insist on the signal.
+        if (child := as_int(blocking.clone(address_of("system"), _BUFFER + _BUFFER_LENGTH, flags, command))) > 0:
+            c.waitpid(child, 0, _ANY_KIND_OF_CHILD)
+            return
 
 
 class Channel:

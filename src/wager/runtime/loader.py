@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from wager.cpython.memory import view
-from wager.runtime.system import address_of, as_int, c, write
+from wager.cpython.support import MACHINE
+from wager.runtime.system import address_of, as_int, c, function_at, write
 from wager.snapshot.artefact import PAGE, Artefact
 
 _READ_WRITE, _READ_EXECUTE, _PRIVATE_ANONYMOUS, _BIND_NOW = 3, 5, 0x22, 2
@@ -11,7 +12,20 @@ _READ_WRITE, _READ_EXECUTE, _PRIVATE_ANONYMOUS, _BIND_NOW = 3, 5, 0x22, 2
 
 _FIRST_ADDRESSES = {"trace_function": "on_trace", "frame_hook": "on_frame"}
 """Hooks are known by their addresses, so those stay when the stubs are replaced."""
-_JUMP, _JUMP_LENGTH = b"\xe9", 5
+_LONGEST_JUMP = 2**26 if MACHINE == "aarch64" else 2**30
+
+
+def _jump(distance: int) -> bytes:
+    if MACHINE == "aarch64":
+        return (0x14000000 | distance // 4 % 2**26).to_bytes(4, "little")
+    return b"\xe9" + (distance - 5).to_bytes(4, "little", signed=True)
+
+
+def _publish(start: int, length: int) -> bool:
+    """Make new code executable, and visible to the processor's instruction cache."""
+    if MACHINE == "aarch64":
+        function_at(_c_symbol("__clear_cache"))(start, start + length)
+    return not as_int(c.mprotect(start, length, _READ_EXECUTE))
 
 
 class Mapping:
@@ -41,22 +55,20 @@ class Mapping:
             value = known[symbol] if symbol in known else _c_symbol(symbol)
             for index in indexes:
                 words[index] = value
-        if as_int(c.mprotect(self.start, data_start, _READ_EXECUTE)):
+        if not _publish(self.start, data_start):
             raise PermissionError("the system does not allow new machine code")
 
     def redirect(self, better: Mapping) -> None:
         """Make each function jump to its namesake. Calls that are under way finish as they began."""
         length = self.data - self.start
-        if abs(better.start - self.start) > 2**30 or as_int(
+        if abs(better.start - self.start) > _LONGEST_JUMP or as_int(
             c.mprotect(self.start, length, _READ_WRITE | _READ_EXECUTE)
         ):
             return
         for name, address in self.exports.items():
             if address < self.data and name in better.exports:
-                write(
-                    address, _JUMP + (better.exports[name] - address - _JUMP_LENGTH).to_bytes(4, "little", signed=True)
-                )
-        c.mprotect(self.start, length, _READ_EXECUTE)
+                write(address, _jump(better.exports[name] - address))
+        _publish(self.start, length)
 
     def close(self) -> None:
         Mapping.total_length -= self.length
@@ -64,7 +76,7 @@ class Mapping:
 
 
 def _c_symbol(name: str) -> int:
-    # LLVM leaves division in 128 bits to the C compiler's own library.
+    # Division in 128 bits and clearing the instruction cache are left to the C compiler's own library.
     address = address_of(name) or address_of(name, c.dlopen(b"libgcc_s.so.1", _BIND_NOW))
     if not address:
         raise LookupError(f"this build of CPython does not export {name}")

@@ -129,6 +129,7 @@ class Planner:
     def _tick(self) -> None:
         if self.stubs:
             learn_libraries(self.stubs.symbols)
+            self.stubs.stand_aside(False)
             self._take_questions() if self.options.eager else self.scout.look(self.stubs)
         elif self.supplier.is_free():
             self.supplier.place(self.supplier.prepare(ALL_STUBS), self._adopt_stubs)

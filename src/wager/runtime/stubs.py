@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _tracemalloc
 import sys
 from itertools import chain
 
@@ -82,11 +83,20 @@ class Stubs:
         G.reserve[SHARED] = c.malloc(_RESERVE)
         G.young_limit[SHARED] = YOUNG_SLACK * L.young_threshold[YOUNG]
         function_at(self.symbols["find_hook_place"])()
+        self.stand_aside(False)
+        definition = L.builtin_definition[id(_tracemalloc.start)]
+        G.real_trace_memory[SHARED] = L.definition_function[definition]
+        L.definition_function[definition] = self.symbols["on_trace_memory"]
         self._keep_spare_blocks()
         G.real_generator_next[SHARED] = L.type_next[id(Generator)]
         L.type_next[id(Generator)] = self.symbols["generator_next"]
         self.doze = function_at(self.symbols["doze"], blocking=True)
         self.sample, self.attach = function_at(self.symbols["sample"]), function_at(self.symbols["attach"])
+
+    def stand_aside(self, is_wanted: bool) -> None:
+        """Compiled code stops at its next poll or foreign call, as it does for another frame hook."""
+        is_aside = is_wanted or _tracemalloc.is_tracing()
+        G.hook_place[SHARED] = SHARED + G.wake.offset if is_aside else G.real_hook_place[SHARED]
 
     def _keep_spare_blocks(self) -> None:
         """Only if the allocator is plain `malloc`, so that blocks may pass between the two."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from os import sysconf
+
 from wager.snapshot.wire import Record
 
 Guard = tuple[int, int, str]
@@ -33,7 +35,7 @@ class Refusal(Record):
     notes: str = ""
 
 
-PAGE = 4096
+PAGE = sysconf("SC_PAGE_SIZE")
 
 ROUTINE_EXITS = ("loop end", "poll", "frame object", "entry", "raise", "forced")
 """Exits that are part of normal running, and are no reason to compile again."""

@@ -5,9 +5,9 @@ from wager.cpython.memory import Structure
 G = Structure(
     """running eager extra_index calls_index attention main_thread planner_task wake questions worker
     approved_version young young_limit stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience
-    hook_place disable real_settrace real_set_local_events real_generator_next dict_version second vacancy reserve
-    spare_floats spare_float_count spare_ints spare_int_count spare_wide_ints spare_wide_int_count
-    spare_widest_ints spare_widest_int_count
+    hook_place real_hook_place disable real_settrace real_set_local_events real_generator_next real_trace_memory
+    dict_version second vacancy reserve spare_floats spare_float_count spare_ints spare_int_count
+    spare_wide_ints spare_wide_int_count spare_widest_ints spare_widest_int_count
     array_type array_iterator_type view_iterator_type ndarray_type ufunc_type scalar_types numpy_errors
     plain_dealloc spare_containers spare_objects spare_instances templates spare_blocks
     block_owner compiled_nanoseconds saved_nanoseconds crossings logged_events failures"""
@@ -15,6 +15,7 @@ G = Structure(
 """The one block of global state, known as the symbol `shared`.
 
 `running` is the unit whose own code, and nothing that it has called, holds the GIL.
+`hook_place` is where the frame hook is kept; or, to keep compiled code from running, any other word that is set.
 `second` carries a stub's second result, and `vacancy` the empty entry at which a probe of a set ended.
 The last five are totals for the ledger; a crossing is a call of a hook.
 """

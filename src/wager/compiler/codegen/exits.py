@@ -10,7 +10,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable
 
-from wager.compiler.codegen.machine import DATA
+from wager.compiler.codegen.linker import DATA
 from wager.compiler.codegen.module import Function
 from wager.compiler.ir.graph import Graph, Resume, Step, Value
 from wager.compiler.ir.types import BOOL, FLOAT

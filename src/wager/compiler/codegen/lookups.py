@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from wager.compiler.codegen.machine import DATA
+from wager.compiler.codegen.linker import DATA
 from wager.compiler.codegen.module import LIKELY, Function
 from wager.compiler.codegen.objects import field, incref
 from wager.cpython.layout import (

@@ -7,7 +7,8 @@ import struct
 from wager.compiler.codegen import lookups, objects
 from wager.compiler.codegen.arithmetic import CASTS, Arithmetic, llvm_type
 from wager.compiler.codegen.exits import RETURNED, Exits, UnitData
-from wager.compiler.codegen.machine import DATA, Assembly
+from wager.compiler.codegen.linker import DATA
+from wager.compiler.codegen.machine import Assembly
 from wager.compiler.codegen.module import LIKELY, UNLIKELY, Function, Module
 from wager.compiler.codegen.polls import Stretch, stretches
 from wager.compiler.codegen.vectors import run_in_lanes

@@ -133,7 +133,7 @@ _TABLE = (
     Op("guard_version", (OBJECT,), None, GUARD, "The object, whose type has the version named.", ALIAS),
     Op("guard_bound", (MAYBE,), OBJECT, GUARD, "The object, which is not null.", ALIAS),
     Op("guard_inert", (MAYBE,), VOID, GUARD, "Exit unless it is null or inert. The type named is tried first."),
-    Op("guard_plain", (OBJECT,), VOID, GUARD, "As `guard_inert`, but NumPy's numbers fail, since they can warn."),
+    Op("guard_plain", (MAYBE,), VOID, GUARD, "As `guard_inert`, but NumPy's numbers fail, since they can warn."),
     Op("guard_index", _II, INT, GUARD, "The index, which is from zero up to the length.", ALIAS),
     Op("assume", (None,), None, PINNED, "The value, as the branch into this block has checked it.", ALIAS),
     Op(

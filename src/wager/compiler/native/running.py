@@ -68,7 +68,15 @@ def find_hook_place() -> None:
     while WORD[place] != SHARED:
         place += 8
     c._PyInterpreterState_SetEvalFrameFunc(c.interpreter, usual)
-    G.hook_place[SHARED] = place
+    G.real_hook_place[SHARED] = place
+
+
+@stub
+def on_trace_memory(module: int, arguments: int, count: int) -> int:
+    """Stands in for `tracemalloc.start`, which wants to know the line of each allocation."""
+    G.hook_place[SHARED] = SHARED + G.wake.offset
+    result: int = call(G.real_trace_memory[SHARED], module, arguments, count)
+    return result
 
 
 @inlined
