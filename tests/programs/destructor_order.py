@@ -125,6 +125,7 @@ LASTING = N("lasting")
 for function in (
     lambda turn: (N("a") + N("b") + N("c"), note(1), -N("d"), note(2)),
     lambda turn: (N("a") < N("b") < N("c"), note(1), N("a") is N("b"), N("c") is None, note(2)),
+    lambda turn: (N("a")[N("b"):], note(1)),
     lambda turn: (N("a") in N("b"), note(1), N("a") in [N("b"), N("c")], N("d") not in (N("e"),), note(2)),
     lambda turn: (N("a") and N("no") or N("b"), not N("c"), 1 if N("d") else 2, note(1)),
     lambda turn: (N("a")[0], LASTING[N("b")], [N("c"), N("d")][turn & 1], (N("e"), N("f"), N("g"))[1], note(1)),

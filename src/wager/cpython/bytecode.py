@@ -272,11 +272,13 @@ def plain_call_pair(function: Any, null: object) -> list[Any]:
 
 def release_order(op: str, count: int) -> list[int]:
     """The order in which an instruction gives up its operands, counted from the deepest. Destructors can tell."""
+    if op in ("get_slice", "set_slice") and VERSION < (3, 14):
+        return [count - 1, *range(count - 1)]
     return list(range(count))[:: -1 if (VERSION >= (3, 14)) != (op in _RELEASED_AGAINST_HABIT) else 1]
 
 
 _BUILT_FROM_ROWS = "build_map build_const_key_map build_string" + " build_slice" * (VERSION < (3, 12))
-_RELEASED_AGAINST_HABIT = ("binary get_item" if VERSION >= (3, 14) else _BUILT_FROM_ROWS).split()
+_RELEASED_AGAINST_HABIT = (_BUILT_FROM_ROWS if VERSION < (3, 14) else "binary get_item" * (VERSION < (3, 15))).split()
 
 
 def frame_release_order(slots: list[Any]) -> list[Any]:

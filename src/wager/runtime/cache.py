@@ -5,15 +5,13 @@ from __future__ import annotations
 import os
 import sys
 
-from wager.cpython.memory import Fields, view
+from wager.cpython.memory import view
 from wager.runtime.channel import PACKAGES
-from wager.runtime.system import allocate, as_int, c
+from wager.runtime.system import BASIC_FIELDS, OF_DESCRIPTOR, STATUS, STATUS_LENGTH, allocate, as_int, c
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.cache_format import cache_folder, digest, is_private, unseal
 from wager.snapshot.wire import decode
 
-_STATUS = Fields({"owner": (20, 4), "mode": (28, 2), "size": (40, 8)})
-_STATUS_LENGTH, _OF_DESCRIPTOR, _BASIC_FIELDS = 256, 0x1000, 0x7FF
 _LONGEST_ENTRY = 1 << 26
 
 
@@ -41,7 +39,7 @@ class Cache:
     def __init__(self) -> None:
         """Called at start-up. Later, each of Python's file functions would wait a switch interval for the GIL."""
         self._folder, self._identity = cache_folder(), _compiler_identity()
-        self._status = allocate(_STATUS_LENGTH)
+        self._status = allocate(STATUS_LENGTH)
 
     def path_for(self, facts: bytes) -> bytes:
         return self._folder + b"/" + digest(self._identity + facts).hex().encode()
@@ -52,7 +50,7 @@ class Cache:
             return None
         stored = b""
         if self._is_private(0, self._folder) and self._is_private(descriptor, b""):
-            size = min(_STATUS.size[self._status], _LONGEST_ENTRY)
+            size = min(STATUS.size[self._status], _LONGEST_ENTRY)
             buffer = allocate(size + 1)
             stored = bytes(view(buffer, max(c.read(descriptor, buffer, size), 0)))
             c.free(buffer)
@@ -62,5 +60,5 @@ class Cache:
         return answer
 
     def _is_private(self, descriptor: int, path: bytes) -> bool:
-        failed = as_int(c.statx(descriptor, path, _OF_DESCRIPTOR, _BASIC_FIELDS, self._status))
-        return not failed and is_private(_STATUS.owner[self._status], _STATUS.mode[self._status])
+        failed = as_int(c.statx(descriptor, path, OF_DESCRIPTOR, BASIC_FIELDS, self._status))
+        return not failed and is_private(STATUS.owner[self._status], STATUS.mode[self._status])

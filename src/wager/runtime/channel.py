@@ -6,8 +6,8 @@ import os
 import site
 import sys
 
-from wager.cpython.memory import INT, WORD, view
-from wager.runtime.system import address_of, allocate, as_int, blocking, c
+from wager.cpython.memory import INT, view
+from wager.runtime.system import BASIC_FIELDS, OF_DESCRIPTOR, STATUS, address_of, allocate, as_int, blocking, c
 from wager.snapshot.wire import HEADER_LENGTH, body_length, decode, encode
 
 TYPE_CHECKING = False
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _UNIX, _STREAM, _CLOSE_ON_EXEC, _DUPLICATE_CLOSING, _SET_FLAGS = 1, 1, 0x80000, 1030, 2
-_SOCKET_LEVEL, _COOKIE, _SEND_BUFFER = 1, 57, 7
+_SOCKET_LEVEL, _SEND_BUFFER = 1, 7
 _NO_WAIT_NO_SIGNAL = 0x4040
 _SHARE_MEMORY_AND_WAIT, _CHILD_SIGNAL, _ANY_KIND_OF_CHILD = 0x4100, 17, 0x40000000
 _HIGH_DESCRIPTOR = 200
@@ -43,15 +43,13 @@ class _Link:
         first, self.theirs = INT[_BUFFER], INT[_BUFFER + 4]
         self.ours = as_int(c.fcntl(first, _DUPLICATE_CLOSING, _HIGH_DESCRIPTOR))
         c.close(first)
-        self._identity = self._cookie()
+        self._identity = self._inode()
 
-    def _cookie(self) -> int | None:
-        INT[_BUFFER + 8] = 8
-        failed = as_int(c.getsockopt(self.ours, _SOCKET_LEVEL, _COOKIE, _BUFFER, _BUFFER + 8))
-        return None if failed else WORD[_BUFFER]
+    def _inode(self) -> int | None:
+        return None if as_int(c.statx(self.ours, b"", OF_DESCRIPTOR, BASIC_FIELDS, _BUFFER)) else STATUS.inode[_BUFFER]
 
     def is_open(self) -> bool:
-        return self._identity is not None and self._cookie() == self._identity
+        return self._identity is not None and self._inode() == self._identity
 
     def take_name(self, name: bytes) -> bool:
         """Only one socket at a time can have an abstract name."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 
-from wager.cpython.memory import WORD, view
+from wager.cpython.memory import WORD, Fields, view
 from wager.snapshot.shared import G
 
 TYPE_CHECKING = False
@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+STATUS = Fields({"owner": (20, 4), "mode": (28, 2), "inode": (32, 8), "size": (40, 8)})
+"""What `statx` gives."""
+STATUS_LENGTH, OF_DESCRIPTOR, BASIC_FIELDS = 256, 0x1000, 0x7FF
 _Word = ctypes.c_ssize_t
 _HOLDING, _RELEASING = ctypes.PYFUNCTYPE(_Word, *[_Word] * 7), ctypes.CFUNCTYPE(_Word, *[_Word] * 7)
 _dlsym = ctypes.PYFUNCTYPE(_Word, _Word, ctypes.c_char_p)(("dlsym", ctypes.pythonapi))

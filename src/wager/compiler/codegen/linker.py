@@ -13,49 +13,55 @@ DATA = "unit_data"
 """The symbol by which code reaches its own data."""
 
 Patch = Callable[[int, int], int]
-"""Gives four bytes of code, from what they were and the distance that they are to span."""
+"""Gives the bits to set in four bytes of code, from the target's address and their own."""
 
 
-def _bits(shift: int, width: int, place: int) -> Patch:
-    def patch(old: int, distance: int) -> int:
-        if not -(1 << width - 1) <= distance >> shift < 1 << width - 1:
-            raise ValueError("the code is too long")
-        return old | (distance >> shift) % (1 << width) << place
-
-    return patch
+def _distance(target: int, place: int) -> int:
+    return (target - place) % 2**32
 
 
-def _address(old: int, distance: int) -> int:
-    return _bits(2, 19, 5)(old, distance) | distance % 4 << 29
+def _branch(target: int, place: int) -> int:
+    return (target - place >> 2) % 2**26
+
+
+def _page(target: int, place: int) -> int:
+    pages = (target >> 12) - (place >> 12)
+    return pages % 4 << 29 | (pages >> 2) % 2**19 << 5
+
+
+def _in_page(scale: int) -> Patch:
+    return lambda target, place: target % 4096 >> scale << 10
 
 
 class Architecture(NamedTuple):
     """Relocations are known by their numbers in ELF."""
 
-    code_model: str
     direct: dict[int, Patch]
     calls: dict[int, Patch]
     through_slot: dict[int, Patch]
     thunk: bytes
     """Jumps through a slot."""
-    thunk_relocation: tuple[int, int, int]
-    """Its place, kind and addend."""
+    thunk_relocations: list[tuple[int, int, int]]
+    """The place, kind and addend of each."""
 
 
-_WHOLE, _LITERAL = _bits(0, 32, 0), _bits(2, 19, 5)
-ARCHITECTURE = {
+ARCHITECTURES = {
     "x86_64": Architecture(
-        "small", {2: _WHOLE}, {4: _WHOLE}, dict.fromkeys((9, 41, 42), _WHOLE), b"\xff\x25\0\0\0\0\xcc\xcc", (2, 9, -4)
+        {2: _distance},
+        {4: _distance},
+        dict.fromkeys((9, 41, 42), _distance),
+        b"\xff\x25\0\0\0\0\xcc\xcc",
+        [(2, 9, -4)],
     ),
     "aarch64": Architecture(
-        "tiny",
-        {273: _LITERAL, 274: _address, 279: _bits(2, 14, 5), 280: _LITERAL},
-        dict.fromkeys((282, 283), _bits(2, 26, 0)),
-        {309: _LITERAL},
-        struct.pack("<II", 0x58000010, 0xD61F0200),  # ldr x16, slot; br x16
-        (0, 309, 0),
+        {275: _page, 277: _in_page(0)}
+        | {kind: _in_page(scale) for scale, kind in enumerate((278, 284, 285, 286, 299))},
+        dict.fromkeys((282, 283), _branch),
+        {311: _page, 312: _in_page(3)},
+        struct.pack("<3I", 0x90000010, 0xF9400210, 0xD61F0200),  # adrp x16; ldr x16; br x16
+        [(0, 311, 0), (4, 312, 0)],
     ),
-}[MACHINE]
+}
 
 
 def link(image: Any, data: list[int | str]) -> Artefact:
@@ -79,12 +85,12 @@ def link(image: Any, data: list[int | str]) -> Artefact:
         for offset, kind, index, addend in struct.iter_unpack("<QIIq", contents.get(".rela" + name, b""))
     ]
     thunks: dict[str, int] = {}
-    _, direct, calls, through_slot, thunk, (thunk_place, thunk_kind, thunk_addend) = ARCHITECTURE
+    direct, calls, through_slot, thunk, thunk_relocations = ARCHITECTURES[MACHINE]
     code += bytes(-len(code) % 8)
     for _, kind, name, address, _ in list(relocations):
         if kind in calls and address is None and name not in thunks:
             thunks[name] = len(code)
-            relocations.append((len(code) + thunk_place, thunk_kind, name, None, thunk_addend))
+            relocations += [(len(code) + place, sort, name, None, addend) for place, sort, addend in thunk_relocations]
             code += thunk
     data_start = -(-len(code) // PAGE) * PAGE
     slots: dict[str, int] = {}
@@ -100,7 +106,7 @@ def link(image: Any, data: list[int | str]) -> Artefact:
             raise ValueError(f"relocation {kind} against {name!r}")
         patch = through_slot.get(kind) or calls.get(kind) or direct[kind]
         struct.pack_into(
-            "<I", code, offset, patch(struct.unpack_from("<I", code, offset)[0], address + addend - offset)
+            "<I", code, offset, struct.unpack_from("<I", code, offset)[0] | patch(address + addend, offset)
         )
     words = struct.pack(f"<{len(data)}q", *(0 if isinstance(word, str) else word for word in data))
     places: dict[str, list[int]] = {}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
-from wager.compiler.codegen.linker import ARCHITECTURE, link
+from wager.compiler.codegen.linker import link
 from wager.snapshot.artefact import Artefact, Guard
 
 LONGEST_AT_ONCE = 60_000
@@ -23,7 +23,7 @@ def target_machine(level: int) -> Any:
     llvm.initialize_native_asmprinter()
     processor = {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(opt=level, reloc="pic", codemodel=ARCHITECTURE.code_model, **processor)
+    return target.create_target_machine(opt=level, reloc="pic", codemodel="small", **processor)
 
 
 class Assembly(NamedTuple):
