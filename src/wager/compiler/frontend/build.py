@@ -45,6 +45,7 @@ from wager.compiler.ir.types import INT, KEPT, MAYBE, REFERENCES, SLOTS
 from wager.cpython.bytecode import COROUTINE, Instruction, argument_count, runs_when_called
 from wager.cpython.layout import PAIRED_ITERATORS, L
 from wager.snapshot.request import Snapshot
+from wager.snapshot.shared import G
 
 __all__ = ["Declined", "build"]
 
@@ -95,6 +96,7 @@ def _enter_unit(b: Builder) -> None:
     root, start = b.bytecodes[0], b.snapshot.entry
     address = b.graph.floating("param", INT, "frame")
     b.frame_stack = b.load(b.thread, L.thread_stack_top)
+    b.call_floor = b.emit("sub", *(b.load(b.symbol("shared"), field) for field in (G.stack_floor, G.stack_span)))
     tables = b.load(address, L.frame_globals), b.load(address, L.frame_builtins)
     b.frames.append(Frame(root, 0, address, *tables, root.at[start], start))
     b.estimate.interruptions = 0 if b.snapshot.is_loop else b.frame.frequency / 2

@@ -111,7 +111,7 @@ class Builder:
         self.drop_level = "plain"
         self.kept_on_entry = 0
         self.at_loop_header = self.must_rebuild = False
-        self.frame_stack = self.graph.null
+        self.frame_stack = self.call_floor = self.graph.null
         self.finite_checks: dict[Value, Value] = {}
         self.estimate = Estimate()
         self.go_to: Callable[[int], None]

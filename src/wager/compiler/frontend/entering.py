@@ -113,6 +113,8 @@ def call_function(
     stands_alone = is_long and not b.is_frameless and not calls.calls(callee.code, 0)
     if not stands_alone and not _is_worth_inlining(b, bytecode):
         subroutine = subroutines.choose(b, bytecode, sequel, parameters)
+    if subroutine:
+        subroutines.require_stack(b)
     base = len(b.stack) - consumed
     operands = b.stack[base:]
     b.stack[base:] = map(b.state.latest, held)

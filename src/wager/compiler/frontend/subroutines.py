@@ -34,7 +34,7 @@ from wager.snapshot.request import Operand, TypeFacts
 from wager.snapshot.shared import G
 
 MOST_INSTRUCTIONS, MOST_VARIANTS, MOST_PARAMETERS, MOST_BUILT = 600, 3, 10, 60
-STACK_PER_CALL_BITS = 9
+_FLOOR = "floor"
 
 Form = str | tuple["Form", ...] | None
 """How a value is passed: as a kind of number, as the parts of a tuple, or as an object."""
@@ -178,6 +178,13 @@ def _live_items(b: Builder, stack: list[Item]) -> list[Item]:
     return [part for item in tops + stack for part in within(item)]
 
 
+def require_stack(b: Builder) -> None:
+    """The unit has set the limit for its own thread."""
+    if b.is_frameless:
+        floor = b.load(b.symbol("shared"), G.call_floor, _FLOOR)
+        b.guard(b.compare(">", b.graph.floating("param", INT, "record"), floor), "depth")
+
+
 def invoke(b: Builder, subroutine: Subroutine, function: Item, parameters: list[Item], sequel: Sequel) -> None:
     state, base = b.state, len(b.stack)
     b.estimate.instructions += b.frame.frequency * subroutine.bytecode.seen_size
@@ -191,9 +198,9 @@ def invoke(b: Builder, subroutine: Subroutine, function: Item, parameters: list[
         _take_apart(b, form, item)
     function, *parameters = b.stack[base:]
     del b.stack[base:]
-    room = b.emit("sar", b.load(b.symbol("shared"), G.stack_span, "settled"), b.const(STACK_PER_CALL_BITS))
-    depth = b.depth_left() if b.is_frameless else b.select(b.compare("<", b.depth_left(), room), b.depth_left(), room)
-    args = [to_object(b, function), b.emit("sub", depth, b.const(b.unlinked_depth() + 1 + sequel.extra_depth))]
+    if not b.is_frameless:
+        b.store(b.symbol("shared"), G.call_floor, b.call_floor, _FLOOR)
+    args = [to_object(b, function), b.emit("sub", b.depth_left(), b.const(b.unlinked_depth() + 1 + sequel.extra_depth))]
     stolen, kept = [], []
     for index, (form, item) in enumerate(zip(subroutine.parameters, parameters, strict=True)):
         if form is None and index in subroutine.rebinds:

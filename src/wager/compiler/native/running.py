@@ -185,7 +185,7 @@ def unit_at(site: int, thread: int, code: int, offset: int) -> int:
         SITE.count[site] += 1
     if G.eager[SHARED] and 0 < SITE.threshold[site] <= (UNIT.failures[unit] if unit else SITE.count[site]):
         consult(code, offset)
-        return SITE.unit[site] if is_unwatched(thread) else 0
+        return SITE.unit[site] if is_unwatched(thread) and has_stack(thread) else 0
     return unit
 
 
@@ -207,7 +207,7 @@ def run_unit(unit: int, frame: int, thread: int) -> int:
         site = PROFILE.sites[UNIT.profile[unit] + 8 * offset_of(frame)]
         if not site or not SITE.unit[site] or not SITE.is_loop[site]:
             return RESUME
-        if has_pending(thread) or not settle(thread, unit):
+        if has_pending(thread) or not settle(thread, unit) or not has_stack(thread):
             return RESUME
         unit = SITE.unit[site]
 
