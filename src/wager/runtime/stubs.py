@@ -101,6 +101,7 @@ class Stubs:
     def _keep_spare_blocks(self) -> None:
         """Only if the allocator is plain `malloc`, so that blocks may pass between the two."""
         if (name := c._PyMem_GetCurrentAllocatorName()) and c_string(name) == b"pymalloc":
+            G.has_roomy_ints[SHARED] = True
             G.spare_blocks[SHARED], allocator = allocate(16 * BLOCK_CLASSES), allocate(_ALLOCATOR.length)
             c.PyMem_GetAllocator(_RAW_DOMAIN, allocator)
             _ALLOCATOR.malloc[allocator] = self.symbols["take_block"]

@@ -20,7 +20,7 @@ class Artefact(Record):
     exports: dict[str, int]
     guards: tuple[Guard, ...]
     calls: tuple[str, ...]
-    """The symbols that its code calls."""
+    """The symbols that its code calls or refers to."""
     inlined: list[int]
     notes: str = ""
     saving: float = 0.0

@@ -7,7 +7,7 @@ G = Structure(
     approved_version young young_limit stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience
     hook_place real_hook_place disable real_settrace real_set_local_events real_generator_next real_trace_memory
     dict_version second vacancy reserve spare_floats spare_float_count spare_ints spare_int_count
-    spare_wide_ints spare_wide_int_count spare_widest_ints spare_widest_int_count call_floor
+    spare_wide_ints spare_wide_int_count spare_widest_ints spare_widest_int_count call_floor has_roomy_ints
     array_type array_iterator_type view_iterator_type ndarray_type ufunc_type scalar_types numpy_errors
     plain_dealloc spare_containers spare_objects spare_instances templates spare_blocks
     block_owner compiled_nanoseconds saved_nanoseconds crossings logged_events failures"""

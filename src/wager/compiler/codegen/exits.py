@@ -30,7 +30,7 @@ class UnitData:
 
     def __init__(self, graphs: list[Graph]) -> None:
         self.guards: list[Guard] = []
-        most_guards = 3 * sum(value.resume is not None for graph in graphs for value in graph.values())
+        most_guards = 4 * sum(value.resume is not None for graph in graphs for value in graph.values())
         self.words: list[int | str] = [0] * (UNIT.counters.offset // 8 + most_guards)
 
     def add(self, *words: int | str) -> int:

@@ -117,4 +117,4 @@ def link(image: Any, data: list[int | str]) -> Artefact:
     exports = {name: address for name, address in symbols if name and "." not in name and address is not None} | {
         DATA: data_start
     }
-    return Artefact(bytes(code), words, wanted, exports, (), tuple(thunks), [])
+    return Artefact(bytes(code), words, wanted, exports, (), tuple(slots), [])

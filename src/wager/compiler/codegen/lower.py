@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from functools import partial
 
 from wager.compiler.codegen import lookups, objects
 from wager.compiler.codegen.arithmetic import CASTS, Arithmetic, llvm_type
@@ -177,12 +178,11 @@ class _Lowering(Arithmetic):
         return self.f.call(f"box_{objects.KINDS[value.args[0].type]}", self._as_word(value.args[0], raw), box)
 
     def op_unbox_int(self, value: Value, target: str) -> str:
-        result, fits = (objects.unbox_small_int if value.imm < 63 else objects.unbox_wide_int)(self.f, target)
-        self.require(value, fits)
-        return result
+        unbox = objects.unbox_small_int if value.imm < 63 else objects.unbox_wide_int
+        return unbox(self.f, target, partial(self.require, value))
 
     def op_unbox_unsigned(self, value: Value, target: str) -> str:
-        return objects.unbox_unsigned(self.f, target, lambda fits: self.require(value, fits))
+        return objects.unbox_unsigned(self.f, target, partial(self.require, value))
 
     def op_unbox_float(self, value: Value, target: str) -> str:
         return self.f.emit(f"load double, ptr {self.f.pointer(target, L.float_value.offset)}")
@@ -195,7 +195,7 @@ class _Lowering(Arithmetic):
         f.jump(done)
         f.start(integer)
         self.require(value, objects.has_type(f, target, "PyLong_Type"))
-        number, _ = objects.unbox_wide_int(f, target)
+        number = objects.unbox_wide_int(f, target, partial(self.require, value))
         self.require(value, f.compare("ult", f.emit(f"add i64 {number}, {2**53}"), 2**54))
         arrivals.append((f.emit(CASTS["to_float"].format(number)), f.label))
         f.jump(done)

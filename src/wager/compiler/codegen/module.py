@@ -30,8 +30,13 @@ class Module:
     def string(self, text: str) -> str:
         name, data = f"text.{len(self._definitions)}", text.encode() + b"\0"
         escaped = "".join(f"\\{byte:02x}" for byte in data)
-        self.define(name, f'@"{name}" = private constant [{len(data)} x i8] c"{escaped}"')
+        self.constant(name, f'[{len(data)} x i8] c"{escaped}"')
         return self.symbol(name)
+
+    def constant(self, name: str, content: str) -> str:
+        if name not in self._defined:
+            self.define(name, f'@"{name}" = private constant {content}')
+        return f'@"{name}"'
 
     def define(self, name: str, text: str) -> None:
         self._defined.add(name)

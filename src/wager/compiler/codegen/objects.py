@@ -77,43 +77,47 @@ def as_slot(f: Function, target: str, may_be_null: bool) -> str:
     return f.emit(f"or i64 {target}, {f.emit(f'and i64 {field(f, readable, L.object_flags)}, 1')}")
 
 
-def _digits_and_sign(f: Function, target: str) -> tuple[str, str]:
-    size = field(f, target, L.int_size)
-    if TAGGED_INT_SIZE:
-        return f.emit(f"lshr i64 {size}, 3"), f.emit(f"sub i64 1, {f.emit(f'and i64 {size}, 3')}")
-    return f.emit(f"call i64 @llvm.abs.i64(i64 {size}, i1 false)"), f.emit(
-        f"call i64 @llvm.scmp.i64.i64(i64 {size}, i64 0)"
-    )
+def _weights() -> str:
+    """For each size of an int of up to two digits, what its digits are to be multiplied by."""
+    sizes = [(1 - tag % 4) * (tag >> 3) for tag in range(24)] if TAGGED_INT_SIZE else range(-2, 3)
+    pairs = [(sign := (size > 0) - (size < 0), sign * (abs(size) == 2) << DIGIT_BITS) for size in sizes]
+    return f"[{2 * len(pairs)} x i64] [{', '.join(f'i64 {weight}' for pair in pairs for weight in pair)}]"
+
+
+_WEIGHTS = _weights()
 
 
 def _digit(f: Function, target: str, index: int) -> str:
     return f.emit(f"zext i32 {f.emit(f'load i32, ptr {f.pointer(target, L.int_digits.offset + 4 * index)}')} to i64")
 
 
-def unbox_small_int(f: Function, target: str) -> tuple[str, str]:
-    """The value, and whether it really has at most one digit."""
+def unbox_small_int(f: Function, target: str, require: Callable[[str], None]) -> str:
+    """Of at most one digit."""
     size = field(f, target, L.int_size)
     if TAGGED_INT_SIZE:
         sign, fits = f.emit(f"sub i64 1, {f.emit(f'and i64 {size}, 3')}"), f.compare("ult", size, 16)
     else:
         sign, fits = size, f.compare("ult", f.emit(f"add i64 {size}, 1"), 3)
-    return f.emit(f"mul i64 {sign}, {_digit(f, target, 0)}"), fits
+    require(fits)
+    return f.emit(f"mul i64 {sign}, {_digit(f, target, 0)}")
 
 
-def unbox_wide_int(f: Function, target: str) -> tuple[str, str]:
-    digits, sign = _digits_and_sign(f, target)
+def unbox_wide_int(f: Function, target: str, require: Callable[[str], None]) -> str:
     slow, done = f.fresh(), f.fresh()
-    f.only_if(f.compare("ule", digits, 2), slow, LIKELY)
-    high = f.emit(f"select i1 {f.compare('eq', digits, 2)}, i64 {_digit(f, target, 1)}, i64 0")
-    magnitude = f.emit(f"or i64 {f.emit(f'shl i64 {high}, {DIGIT_BITS}')}, {_digit(f, target, 0)}")
-    arrivals = [(f.emit(f"mul i64 {sign}, {magnitude}"), f.label)]
+    row = f.emit(f"add i64 {field(f, target, L.int_size)}, {0 if TAGGED_INT_SIZE else 2}")
+    f.only_if(f.compare("ult", row, 24 if TAGGED_INT_SIZE else 5), slow, LIKELY)
+    weights = f.emit(f"getelementptr [2 x i64], ptr {f.module.constant('digit.weights', _WEIGHTS)}, i64 {row}")
+    weights = f.emit(f"ptrtoint ptr {weights} to i64")
+    low, high = (f.emit(f"mul i64 {f.load(weights, 8 * index)}, {_digit(f, target, index)}") for index in (0, 1))
+    arrivals = [(f.emit(f"add i64 {low}, {high}"), f.label)]
     f.jump(done)
     f.start(slow)
-    arrivals.append((f.call("int_value", target), slow))
+    value = f.call("int_value", target)
+    require(f.compare("ne", value, -(2**63)))
+    arrivals.append((value, f.label))
     f.jump(done)
     f.start(done)
-    value = f.phi(arrivals)
-    return value, f.compare("ne", value, -(2**63))
+    return f.phi(arrivals)
 
 
 def unbox_unsigned(f: Function, target: str, require: Callable[[str], None]) -> str:
@@ -153,7 +157,6 @@ def put_number(f: Function, address: str, raw: str, kind: Type, box: str | None,
             replacements.append((cached, f.label))
             rank = f.emit(f"sub i64 {raw}, {SMALLEST_CACHED_INT}")
             f.only_if(f.compare("ugt", rank, LARGEST_CACHED_INT - SMALLEST_CACHED_INT), replace)
-            f.only_if(f.compare("ult", raw, 2**DIGIT_BITS), slow, f.module.weights(90))
         f.only_if(f.compare("eq", field(f, old, L.refcount), 1), slow, f.module.weights(97))
         f.only_if(has_type(f, old, "PyFloat_Type" if is_float else "PyLong_Type"), slow, LIKELY)
         if is_float:
@@ -164,6 +167,7 @@ def put_number(f: Function, address: str, raw: str, kind: Type, box: str | None,
                 digit = f.emit(f"and i64 {f.emit(f'lshr i64 {raw}, {DIGIT_BITS * index}')}, {2**DIGIT_BITS - 1}")
                 f.store(old, L.int_digits.offset + 4 * index, digit, 4)
         else:
+            f.only_if(f.compare("ult", raw, 2**DIGIT_BITS), slow, f.module.weights(90))
             f.store(old, L.int_size.offset, "8" if TAGGED_INT_SIZE else "1")
             f.store(old, L.int_digits.offset, raw, 4)
         results.append((old, f.label))

@@ -33,8 +33,19 @@ def retain(target: int) -> int:
 
 @inlined
 def has_spare_room(digits: int) -> int:
+    return 0 < digits <= 3 and G.spare_int_count[spare_ints(digits)] < SPARE_LIMIT
+
+
+@inlined
+def room_for(digits: int) -> int:
+    """Most allocators round an int of one digit up to the size of one of two."""
+    return digits + ((digits == 1) & G.has_roomy_ints[SHARED])
+
+
+@inlined
+def spare_ints(digits: int) -> int:
     """Ints of two and three digits have their lists and counts just after those for one."""
-    return 0 < digits <= 3 and G.spare_int_count[SHARED + 16 * (digits - 1)] < SPARE_LIMIT
+    return SHARED + 16 * (room_for(digits) - 1)
 
 
 @stub
@@ -49,7 +60,7 @@ def release(target: int) -> None:
         G.spare_floats[SHARED] = target
         G.spare_float_count[SHARED] += 1
     elif L.type[target] == c.PyLong_Type and has_spare_room(digit_count(target)):
-        spares = SHARED + 16 * (digit_count(target) - 1)
+        spares = spare_ints(digit_count(target))
         NEXT_SPARE[target] = G.spare_ints[spares]
         G.spare_ints[spares] = target
         G.spare_int_count[spares] += 1
@@ -146,7 +157,7 @@ def digit_count(target: int) -> int:
     size = L.int_size[target]
     if TAGGED_INT_SIZE:
         return size >> 3
-    return -size if size < 0 else size
+    return magnitude_of(size)
 
 
 @inlined
@@ -210,21 +221,20 @@ def power_of_two(target: int) -> int:
 
 @inlined
 def digits_needed(magnitude: int) -> int:
-    return 1 if below(magnitude, 1 << DIGIT_BITS) else 2 if below(magnitude, 1 << 2 * DIGIT_BITS) else 3
+    return 1 + (magnitude >> DIGIT_BITS != 0) + (magnitude >> 2 * DIGIT_BITS != 0)
 
 
 @inlined
 def write_int(target: int, magnitude: int, is_minus: int, count: int) -> None:
+    """Without a branch, since the count is often random. A digit that is not wanted is overwritten."""
     digits = target + L.int_digits.offset
+    INT[digits + 4 * count - 4] = magnitude >> 2 * DIGIT_BITS & 15
+    INT[digits + 4 * (count > 1)] = magnitude >> DIGIT_BITS & DIGIT_MASK
     INT[digits] = magnitude & DIGIT_MASK
-    if count > 1:
-        INT[digits + 4] = magnitude >> DIGIT_BITS & DIGIT_MASK
-        if count > 2:
-            INT[digits + 8] = magnitude >> 2 * DIGIT_BITS & 15
     if TAGGED_INT_SIZE:
         L.int_size[target] = count << 3 | is_minus << 1
     else:
-        L.int_size[target] = -count if is_minus else count
+        L.int_size[target] = (count ^ -is_minus) + is_minus
 
 
 @stub
@@ -234,20 +244,32 @@ def box_int(value: int, box: int) -> int:
 
 @stub
 def box_unsigned(value: int, box: int) -> int:
-    return allocate_int(value, 0) if value < 0 and not box else box_int(value, box)
+    return box_int(value, box) if box or below(value, LARGEST_CACHED_INT + 1) else allocate_int(value, 0)
+
+
+@inlined
+def is_cached(value: int) -> int:
+    """One comparison, since a test of the sign may be a toss-up."""
+    cached: int = below(value - SMALLEST_CACHED_INT, LARGEST_CACHED_INT - SMALLEST_CACHED_INT + 1)
+    return cached
+
+
+@inlined
+def magnitude_of(value: int) -> int:
+    return (value ^ value >> 63) - (value >> 63)
 
 
 @inlined
 def new_int(value: int) -> int:
-    if SMALLEST_CACHED_INT <= value <= LARGEST_CACHED_INT:
+    if is_cached(value):
         return retain(c.small_ints + value * INT_OBJECT_SIZE)
-    return allocate_int(-value if value < 0 else value, value < 0)
+    return allocate_int(magnitude_of(value), value >> 63 & 1)
 
 
 @inlined
 def allocate_int(magnitude: int, is_minus: int) -> int:
     count = digits_needed(magnitude)
-    spares = SHARED + 16 * (count - 1)
+    spares = spare_ints(count)
     target = G.spare_ints[spares]
     if target:
         G.spare_ints[spares] = NEXT_SPARE[target]
@@ -314,17 +336,17 @@ def put_float(address: int, bits: int, box: int, in_frame: int) -> int:
 @stub
 def put_int(address: int, value: int, box: int, in_frame: int) -> int:
     old = WORD[address]
-    if not box and not SMALLEST_CACHED_INT <= value <= LARGEST_CACHED_INT and is_sole(old, c.PyLong_Type):
-        magnitude = -value if value < 0 else value
+    if not box and not is_cached(value) and is_sole(old, c.PyLong_Type):
+        magnitude = magnitude_of(value)
         count = digits_needed(magnitude)
-        if count <= digit_count(old):
-            write_int(old, magnitude, value < 0, count)
+        if count <= room_for(digit_count(old)):
+            write_int(old, magnitude, value >> 63 & 1, count)
             return old
     return replace_inert(address, retain(box) if box else new_int(value), in_frame)
 
 
 @stub
 def put_unsigned(address: int, value: int, box: int, in_frame: int) -> int:
-    if value >= 0:
+    if below(value, 1 << 2 * DIGIT_BITS):
         return put_int(address, value, box, in_frame)
     return replace_inert(address, box_unsigned(value, box), in_frame)
