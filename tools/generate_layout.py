@@ -22,6 +22,7 @@ PRELUDE = """
 #include <structmember.h>
 #include <internal/pycore_frame.h>
 #include <internal/pycore_interp.h>
+#include <internal/pycore_runtime.h>
 #include <internal/pycore_dict.h>
 #include <internal/pycore_moduleobject.h>
 #if PY_MINOR_VERSION >= 14
@@ -84,6 +85,7 @@ COMMON = {
     "PyGenObject": """generator_weak=gi_weakreflist generator_name=gi_name generator_qualname=gi_qualname
         generator_handling=gi_exc_state.exc_value generator_outer=gi_exc_state.previous_item
         generator_origin=gi_origin_or_finalizer generator_hooked=gi_hooks_inited generator_state=gi_frame_state""",
+    "struct _gil_runtime_state": "gil_holder=last_holder",
     "_PyStackChunk": "chunk_previous=previous chunk_size=size chunk_top=top chunk_data=data[0]",
 }
 
@@ -121,6 +123,8 @@ SOME = [
     ((3, 11), (3, 12), INTERPRETER, "breaker=ceval.eval_breaker interpreter_gil_wanted=ceval.gil_drop_request"),
     ((3, 11), (3, 12), INTERPRETER, "interpreter_async_error=ceval.pending.async_exc"),
     ((3, 11), (3, 11), INTERPRETER, "interpreter_hook=eval_frame interpreter_collecting=gc.collecting"),
+    ((3, 11), (3, 11), "_PyRuntimeState", "runtime_gil=ceval.gil.interval"),
+    ((3, 12), NEWEST, INTERPRETER, "interpreter_gil=ceval.gil"),
     ((3, 12), (3, 12), INTERPRETER, "interpreter_monitoring=monitoring_version"),
 ]
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
+from wager import __version__
 from wager.cpython.support import obstacle
-from wager.snapshot.options import OptionError, is_ours, parse_options
+from wager.snapshot.options import HELP, OptionError, Options, is_ours, to_environment
 
 _TAKES_VALUE, _ENDS_OPTIONS = "WX", "cm"
 
@@ -50,21 +51,33 @@ def _clear_cache() -> None:
         sys.exit(f"wager: cannot clear the cache: {error}")
 
 
+def _help() -> str:
+    usage = "usage: wager [options] [script.py | -m module | -c command | -] [arguments]"
+    options = (f"  {option:<21}{meaning}" for option, meaning in HELP.items())
+    about = (
+        "Does what python does, faster. WAGER=1 in the environment accelerates any command; WAGER=0 turns wager off."
+    )
+    return "\n".join([usage, "", about, "", *options, "", "All of python's own options may be given too:"])
+
+
 def main(python_options: list[str] | None = None) -> None:
     ours, theirs = split_arguments(sys.argv[1:])
     command = [sys.executable, *(python_options or []), *theirs]
     try:
-        options = parse_options(ours)
+        options = Options(ours, os.getpid())
     except OptionError as error:
         print(f"wager: {error}", file=sys.stderr)
         sys.exit(2)
+    if options.help or options.version:
+        print(_help() if options.help else f"wager {__version__}", flush=True)
+        os.execv(sys.executable, [sys.executable, "--help" if options.help else "--version"])
     if options.clear_cache:
         _clear_cache()
         if not theirs:
             return
-    reason = obstacle()
-    if reason:
+    is_off = os.environ.get("WAGER") == "0"
+    if not is_off and (reason := obstacle()):
         print(f"wager: not accelerating: {reason}", file=sys.stderr, flush=True)
         os.execv(sys.executable, command)
-    settings = {b"WAGER": b"1", b"WAGER_OPTIONS": " ".join([str(os.getpid()), *ours]).encode()}
+    settings = {} if is_off else {b"WAGER": b"1", b"WAGER_OPTIONS": os.fsencode(to_environment(options))}
     os.execve(sys.executable, command, {**_original_environment(), **settings})

@@ -23,7 +23,7 @@ class Executor:
     def __init__(self, *options):
         self.process, self.count = None, 0
         self.variables = {**os.environ, "PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
-        self.variables |= {"WAGER_OPTIONS": " ".join(["0", *options])} if options else {}
+        self.variables |= {"WAGER_OPTIONS": " ".join(options)} if options else {}
 
     def begin(self, source):
         self.count += 1

@@ -36,7 +36,11 @@ SHOWN = (int, float, complex, np.generic, Noisy)
 
 
 def numbers_in(frame):
-    return sorted((name, repr(value)) for name, value in frame.f_locals.items() if isinstance(value, SHOWN))
+    return sorted(
+        (name, hex(value) if type(value) is int else repr(value))
+        for name, value in frame.f_locals.items()
+        if isinstance(value, SHOWN)
+    )
 
 
 def peek(value):
@@ -86,7 +90,7 @@ def run(source):
 
 
 if "WAGER_OPTIONS" in os.environ:  # Only now, so that importing NumPy is not compiled.
-    __import__("wager.runtime.boot").runtime.boot.start()
+    __import__("wager").enable()
 PLANNERS = [each for each in gc.get_objects() if type(each).__module__ == "wager.runtime.planner"]
 gc.freeze()
 gc.disable()  # The moment of a collection may differ.

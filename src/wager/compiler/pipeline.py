@@ -48,11 +48,14 @@ PASSES = (
 assert set(OPTIONAL_PASSES) <= {step.name for step in PASSES}
 
 
-def translate_snapshot(snapshot: Snapshot) -> Assembly | Refusal:
+def translate_snapshot(snapshot: Snapshot, observe: Callable[[str, Graph], None] | None = None) -> Assembly | Refusal:
+    """`observe` is shown each graph after each stage."""
     dumps: list[str] = []
     stage = "build"
 
     def check(graph: Graph) -> None:
+        if observe:
+            observe(stage, graph)
         if snapshot.dump_ir:
             name = (
                 snapshot.codes[graph.codes[0]].name + f" as {graph.summary}"

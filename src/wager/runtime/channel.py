@@ -61,11 +61,18 @@ class _Link:
             c.close(self.ours)
 
 
+def command_for(module: str, call: str) -> list[str]:
+    """Runs one of wager's modules, out of reach of the program's files and settings."""
+    folders = [folder for folder in PACKAGES if os.path.isabs(folder)]
+    return [_EXECUTABLE, "-ISc", f"import sys; sys.path += {folders!a}; import {module} as module; module.{call}"]
+
+
 def _spawn(descriptors: list[int]) -> None:
     """A child that has no exit signal is seen by neither `wait` nor SIGCHLD. It runs the shell."""
-    folders = [folder for folder in PACKAGES if os.path.isabs(folder)]
-    program = f"import sys; sys.path += {folders!a}; from wager.compiler.worker import serve; serve(*{descriptors})"
-    words = ("'" + word.replace("'", "'\\''") + "'" for word in (_EXECUTABLE, "-ISc", program))
+    words = (
+        "'" + word.replace("'", "'\\''") + "'"
+        for word in command_for("wager.compiler.worker", f"serve(*{descriptors})")
+    )
     command = os.fsencode(" ".join(words)) + b" </dev/null >/dev/null 2>&1 &"
     for descriptor in descriptors:
         c.fcntl(descriptor, _SET_FLAGS, 0)

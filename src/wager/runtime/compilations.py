@@ -147,7 +147,7 @@ class Compilations:
         for each in covered:
             self._scout.heat.cool(each.code_address, 0.2)
         # Logs that are ready for its exits make a second compilation better, and sooner.
-        if self._options.eager or self._ledger.is_promising or self._ledger.is_rich:
+        if self._options.eager or self._ledger.is_thriving:
             for each in dict.fromkeys((profile, *unit.inlined)):
                 self._scout.start_log(each)
 
@@ -160,6 +160,7 @@ class Compilations:
         mapping = Mapping(artefact, bindings.table, stubs.symbols)
         unit = Unit(artefact, mapping, bindings.profiles, bindings.losses_known, bindings.callees)
         unit.is_skimped = not bindings.is_complete
+        unit.order = job.order if self._options.report_path else None
         job.profile.history.append((job.place, unit))
         self._planner.install(job.profile, job.place, unit)
         return unit

@@ -23,6 +23,7 @@ LEAST_CREDIT, MOST_CREDIT, EARLY_CREDIT = 0.03, 0.12, 0.12
 FIRST_CREDIT, SHORT_RUN = 0.005, 0.4
 """There is this much at once. The least credit and the overdraft come once the program has run this long."""
 LEAST_HOPE, PROMISING, LARGEST_LOAN = 0.6, 2, 1.5
+GRANT = 0.1
 AMPLE, SHARE_WINDOW = 0.03, 0.03
 
 
@@ -101,6 +102,14 @@ class Ledger:
     @property
     def overdraft(self) -> float:
         return OVERDRAFT * (not self.is_young)
+
+    @property
+    def is_thriving(self) -> bool:
+        return self.is_rich or self.is_promising
+
+    def grant(self) -> None:
+        """The program has asked for a function to be compiled."""
+        self._written_off += GRANT
 
     @property
     def is_rich(self) -> bool:

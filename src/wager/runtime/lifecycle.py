@@ -26,12 +26,14 @@ class Lifecycle:
         self._is_running = False
         self._forking = RLock()
 
-    def begin(self) -> None:
+    def begin(self, is_for_all: bool) -> Planner:
+        self.planner.is_for_all = is_for_all
         c.Py_IncRef(id(self))  # Machine code refers to what this owns, even while modules are being torn down.
         os.register_at_fork(before=self._before_fork, after_in_parent=self._in_parent, after_in_child=self._in_child)
         atexit.register(self._end)
         self.planner.begin()
         self._start()
+        return self.planner
 
     def _start(self) -> None:
         """The thread inherits a mask that blocks every signal."""
@@ -57,6 +59,7 @@ class Lifecycle:
         thread = c.PyThreadState_Get()
         L.thread_tracing[thread] = 1
         self._task = G.planner_task[SHARED] = c.gettid()
+        G.planner_thread[SHARED] = thread
         _unlist(thread)
         self.planner.run()
         L.thread_previous[thread] = L.thread_next[thread] = thread
@@ -72,8 +75,7 @@ class Lifecycle:
     def _in_child(self) -> None:
         self._forking = RLock()
         G.main_thread[SHARED] = c.PyThreadState_Get()
-        self.planner.forget_worker()
-        self.planner.options.report = self.planner.options.dump_ir = False
+        self.planner.become_child()
         self._start()
 
     def _end(self) -> None:

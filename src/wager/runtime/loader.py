@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from wager.cpython.memory import view
 from wager.cpython.support import MACHINE
 from wager.runtime.system import address_of, as_int, c, function_at, write
@@ -69,6 +71,23 @@ class Mapping:
             if address < self.data and name in better.exports:
                 write(address, _jump(better.exports[name] - address))
         _publish(self.start, length)
+
+    def name_for_perf(self, title: str) -> None:
+        """Without a title, these are stubs. The file's name and form are perf's."""
+        starts = sorted((address, name) for name, address in self.exports.items() if address <= self.data)
+        names = {
+            name: f"wager stub {name}" if not title else title if name == "unit" else f"callee of {title}"
+            for _, name in starts
+        }
+        lines = [
+            f"{start:x} {end - start:x} {' '.join(names[name].splitlines())}\n"
+            for (start, name), (end, _) in zip(starts, starts[1:])  # noqa: B905, RUF007
+        ]
+        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW | os.O_CLOEXEC | os.O_NONBLOCK
+        if (descriptor := as_int(c.open(b"/tmp/perf-%d.map" % os.getpid(), flags, 0o600))) >= 0:
+            text = "".join(lines).encode(errors="replace")
+            c.write(descriptor, text, len(text))
+            c.close(descriptor)
 
     def close(self) -> None:
         Mapping.total_length -= self.length

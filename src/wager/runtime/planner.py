@@ -14,12 +14,14 @@ from wager.runtime.compilations import Compilations
 from wager.runtime.hooks import MonitoringHooks, TracingHooks, install_hooks
 from wager.runtime.ledger import Ledger
 from wager.runtime.libraries import learn_libraries
+from wager.runtime.loader import Mapping
 from wager.runtime.polishing import Polishing
 from wager.runtime.profiles import ENTRY, Profile, Unit
 from wager.runtime.scout import Scout
 from wager.runtime.stubs import YOUNG, Stubs
 from wager.runtime.supplier import NoWorker, Supplier
 from wager.runtime.system import SHARED, allocate, blocking, c, object_in
+from wager.runtime.timesheet import Timesheet
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.options import Options
 from wager.snapshot.request import ALL_STUBS
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 QUIET_START = 0.002
 TICK = 0.001
+LOOK_WHEN_TIMING = 20
 EAGER_CALLS, EAGER_TURNS = 2, 3
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MONOTONIC = 1
@@ -40,6 +43,9 @@ class Planner:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.stopping = False
+        self.is_for_all, self.is_disabled = True, False
+        """Unless for all, only what `wager.jit` names is compiled, with its callees."""
+        self.timesheet = Timesheet() if options.report else None
         self.stubs: Stubs | None = None
         self.hooks: TracingHooks | MonitoringHooks
         self.profiles: dict[int, Profile] = {}
@@ -68,18 +74,34 @@ class Planner:
         G.attention[SHARED] = 1
         c.sem_post(G.wake[SHARED])
 
-    def forget_worker(self) -> None:
+    def follow_switch(self) -> None:
+        if self.stubs:
+            self.stubs.stand_aside(self.is_disabled)
+            if self.is_disabled:
+                self.hooks.set_global_hook(False)
+                self.scout.end_logs()
+
+    def become_child(self) -> None:
         self.supplier.disconnect()
+        self.options.become_child()
+        self.timesheet = None
+        for (profile, place), unit in self.units.items():
+            self.name_for_perf(unit.mapping, profile.title(place))
+
+    def name_for_perf(self, mapping: Mapping, title: str) -> None:
+        if self.options.perf:
+            mapping.name_for_perf(title)
 
     def end(self) -> None:
         self.trouble = self.trouble or ""
         if self.stubs:
             self.hooks.remove()
         self.supplier.disconnect()
-        if self.options.report:
-            from wager.report.text import print_report
+        if self.timesheet and self.options.report:
+            from wager.report.delivery import deliver
 
-            print_report([*self._retired, *self.profiles.values()], self.trouble)
+            self.timesheet.collect()
+            deliver(self.timesheet, [*self._retired, *self.profiles.values()], self.trouble, self.options.report_path)
 
     def run(self) -> None:
         if not self.options.eager:
@@ -96,6 +118,7 @@ class Planner:
                 # Even a wake-up without the GIL may take the program's core.
                 ticks = self.scout.ticks_to_next_look
                 stride = max(min(ticks // 4, 2 if self.compilations.is_busy else 8), 1)
+                stride, ticks = (1, min(ticks, LOOK_WHEN_TIMING)) if self.timesheet else (stride, ticks)
                 self.stubs.doze(int(stride * TICK * 1e9), ticks // stride)
 
     def _sleep(self, seconds: float) -> None:
@@ -129,8 +152,13 @@ class Planner:
     def _tick(self) -> None:
         if self.stubs:
             learn_libraries(self.stubs.symbols)
-            self.stubs.stand_aside(False)
-            self._take_questions() if self.options.eager else self.scout.look(self.stubs)
+            self.stubs.stand_aside(self.is_disabled)
+            if self.timesheet:
+                self.timesheet.collect()
+            if self.options.eager:
+                self._take_questions()
+            elif not self.is_disabled:
+                self.scout.look(self.stubs)
         elif self.supplier.is_free():
             self.supplier.place(self.supplier.prepare(ALL_STUBS), self._adopt_stubs)
         self.supplier.advance()
@@ -146,6 +174,7 @@ class Planner:
         if isinstance(answer, Artefact):
             stubs = Stubs(answer)
             self.hooks, self.stubs = install_hooks(stubs, self.options.eager), stubs
+            self.name_for_perf(stubs.mapping, "")
 
     def profile_for(self, code: CodeType) -> Profile:
         profile = self.profiles.get(id(code))
@@ -183,6 +212,7 @@ class Planner:
         self.hooks.watch(profile)
         if unit:
             self.units[profile, place] = unit
+            self.name_for_perf(unit.mapping, profile.title(place))
             self.scout.give_another_chance()
         else:
             self.units.pop((profile, place), None)

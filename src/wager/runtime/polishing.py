@@ -42,7 +42,7 @@ class Polishing:
         self._drafts = {unit: self._drafts[unit] for unit in units if unit in self._drafts}
         busy = [unit for unit in units if unit.seconds >= WORTH_POLISHING]
         ready = [unit for unit in busy if unit in self._drafts and not policy.is_failing_dearly(unit)]
-        called = {name for unit in busy for name in unit.mapping.imports if name in stubs.drafts} - self._asked_for
+        called = {name for unit in busy for name in unit.mapping.imports} - self._asked_for & stubs.drafts
         if not self._asked_for and not self._planner.compilations.is_busy:
             called |= stubs.drafts.intersection(_HOOKS.split())
         if ready and not (called and self._is_turn_of_stubs):
@@ -58,7 +58,12 @@ class Polishing:
 
     def _polish_stubs(self, stubs: Stubs, which: str) -> None:
         self._is_turn_of_stubs, self._last_work = False, monotonic()
-        self._supplier.place(self._supplier.prepare(which).for_polishing(), stubs.improve)
+
+        def improve(answer: Artefact | Refusal) -> None:
+            if isinstance(answer, Artefact):
+                self._planner.name_for_perf(stubs.improve(answer), "")
+
+        self._supplier.place(self._supplier.prepare(which).for_polishing(), improve)
 
     def _polish_unit(self, draft: Unit) -> None:
         order, install = self._drafts.pop(draft)

@@ -17,7 +17,8 @@ def young_generation() -> int:
 
 def mismatch() -> str | None:
     thread, frame = c.PyThreadState_Get(), sys._getframe()
-
+    if c.PyInterpreterState_Get() != c.PyInterpreterState_Main():
+        return "this is a subinterpreter"
     items, text = [1.5, 2.5], "probe"
     span, cursor, code = range(1000, 2000, 7), iter(items), mismatch.__code__
     counter, numbered, pairs = iter(span), enumerate(cursor, 5), zip(items, items, strict=True)

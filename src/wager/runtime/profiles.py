@@ -18,6 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
 
+    from wager.snapshot.request import Order
+
 ENTRY = -1
 """A place is a loop's header, a point at which a generator is resumed, or this for the start of the function."""
 MOST_CODE_UNITS = 12000
@@ -92,7 +94,9 @@ class Unit:
         self.is_draft, self.replaces_draft = artefact.is_draft, False
         self.is_skimped = False
         """Funds ran out before all of its callees had been looked into."""
-        self.failures_seen = 0
+        self.failures_seen, self.made_at = 0, monotonic()
+        self.order: Order | None = None
+        """Kept only for a report."""
         self.saving = artefact.saving
         UNIT.saving[mapping.data] = int(100 * self.saving)
         self.is_closed = False
@@ -122,10 +126,10 @@ class Unit:
         """For each exit that `--force-exits` can take, how often it did."""
         return [count for count, guard in zip(self._counts, self.guards, strict=True) if guard[2] == "forced"]
 
-    def failures(self) -> dict[tuple[Profile, int, str], int]:
+    def failures(self, leaving_out: tuple[str, ...] = ROUTINE_EXITS) -> dict[tuple[Profile, int, str], int]:
         counts: dict[tuple[Profile, int, str], int] = {}
         for count, (code, offset, reason) in zip(self._counts, self.guards, strict=True):
-            if count and reason not in ROUTINE_EXITS:
+            if count and reason not in leaving_out:
                 key = self.profiles[code], offset, reason
                 counts[key] = counts.get(key, 0) + count
         return counts
@@ -154,6 +158,7 @@ class Profile:
         self.refused: set[int] = set()
         self.failures: dict[tuple[int, str], int] = {}
         self.counts_seen: dict[int, int] = {}
+        self.is_asked_for = False
         self.idle_logs = self.slow_logs = 0
         self._log_started, self._budget = 0.0, 0
 
@@ -208,6 +213,15 @@ class Profile:
         """How often the log has seen it called or resumed."""
         yields = [each.start for each in self.instructions if each.op == "yield"] if self.resumptions else []
         return sum(map(self.count, (flow.first_statement(self.instructions), *yields)))
+
+    def line_at(self, offset: int) -> int:
+        code = self.code()
+        lines = (line for start, end, line in code.co_lines() if start <= 2 * offset < end) if code else iter(())
+        return next(lines, None) or self.first_line
+
+    def title(self, place: int) -> str:
+        kind = "" if place == ENTRY else "loop in " if place in self.flow.loops else "resumption of "
+        return f"{self.filename}:{self.line_at(place)}: {kind}{self.name}"
 
     def attempts(self, place: int) -> int:
         return sum(other == place and not getattr(unit, "replaces_draft", False) for other, unit in self.history)

@@ -9,11 +9,13 @@ from wager.runtime.heat import Heat
 from wager.runtime.ledger import unit_profit
 from wager.runtime.profiles import Profile, Unit
 from wager.runtime.stubs import Stubs
-from wager.runtime.system import SHARED
+from wager.runtime.system import SHARED, c
 from wager.snapshot.shared import G
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import CodeType
+
     from wager.runtime.planner import Planner
 
 MOST_TICKS_BETWEEN_SAMPLES = 100
@@ -35,15 +37,39 @@ class Scout:
         self._last_profit = self._hook_profit = 0.0
         self._sightings = self._sightings_wanted = 0
         self._failures_seen = 0
+        self._asked_for: list[CodeType] = []
+
+    def ask_for(self, code: CodeType) -> None:
+        """Called on the program's thread."""
+        self._asked_for.append(code)
+        G.attention[SHARED] = 1
+        c.sem_post(G.wake[SHARED])
+
+    def _take_requests(self) -> None:
+        while self._asked_for:
+            code = self._asked_for.pop()
+            profile = self._planner.profile_for(code)
+            if not profile.is_asked_for:
+                self._asked_for += [constant for constant in code.co_consts if type(constant) is type(code)]
+                profile.is_asked_for, self._ticks_between_samples = True, 1
+                self._ledger.grant()
+                self.start_log(profile)
+
+    def end_logs(self) -> None:
+        for profile in list(self._logging):
+            profile.end_log()
+            self._planner.hooks.watch(profile)
 
     def start_log(self, profile: Profile) -> None:
         if profile.sites:
-            is_thorough = self._ledger.is_rich or self._ledger.is_promising
-            profile.begin_log(policy.logging_budget(profile, is_thorough))
+            profile.begin_log(policy.logging_budget(profile, self._ledger.is_thriving))
             self._logging.add(profile)
-            self._hook_needed_until = monotonic() + LOG_TIME
             self._planner.hooks.watch(profile)
-            self._planner.hooks.set_global_hook(True)
+            self._want_hook()
+
+    def _want_hook(self) -> None:
+        self._hook_needed_until = monotonic() + LOG_TIME
+        self._planner.hooks.set_global_hook(not self._planner.is_disabled)
 
     def forget(self, profile: Profile) -> None:
         self._logging.discard(profile)
@@ -51,9 +77,10 @@ class Scout:
     def give_another_chance(self) -> None:
         """There is new machine code."""
         self._hook_profit = max(self._hook_profit, 0)
-        self._planner.hooks.set_global_hook(True)
+        self._planner.hooks.set_global_hook(not self._planner.is_disabled)
 
     def look(self, stubs: Stubs) -> None:
+        self._take_requests()
         self._sample(stubs)
         self._review_logs()
         self._review_hook()
@@ -73,16 +100,22 @@ class Scout:
         codes = self.heat.sample(stubs)
         ledger.focus, funds, is_rich = self.heat.focus, ledger.funds, ledger.is_rich
         knowns = [planner.profiles.get(id(code)) for code in codes]
+        if planner.timesheet:
+            planner.timesheet.remember(codes)
+        if not planner.is_for_all:  # What has been asked for, and what that is calling.
+            count = max((index + 1 for index, known in enumerate(knowns) if known and known.is_asked_for), default=0)
+            codes, knowns = codes[:count], knowns[:count]
         self._sightings += funds > 0 and any(known and known.units for known in knowns)
         # Until compiled code pays, only one bet at a time is made.
-        if (
-            is_rich
-            or ledger.is_promising
-            or (funds > 0 and not planner.compilations.is_busy and monotonic() > self._hook_needed_until)
+        if ledger.is_thriving or (
+            funds > 0 and not planner.compilations.is_busy and monotonic() > self._hook_needed_until
         ):
             for code, known in zip(codes, knowns, strict=True):
                 hot = (HOT_WHEN_RICH if is_rich else HOT) * 2 ** min(known.idle_logs if known else 0, 6)
-                if self.heat.of(id(code)) >= hot and known not in self._logging:
+                is_waiting = known and known.is_asked_for and not known.history and not known.idle_logs
+                if known and is_waiting and known.is_logging:
+                    self._want_hook()
+                elif (is_waiting or self.heat.of(id(code)) >= hot) and known not in self._logging:
                     self._log_sampled(planner.profile_for(code))
         slower = min(self._ticks_between_samples + (0.15 if funds > 0 else 3), MOST_TICKS_BETWEEN_SAMPLES)
         is_new_phase = not all(knowns) and (is_rich or funds > PLENTY)
@@ -99,7 +132,7 @@ class Scout:
             self._logging.remove(profile)
             pace = profile.end_log()
             self._planner.hooks.watch(profile)
-            if not policy.is_worth_compiling(profile, pace, is_rich):
+            if not policy.is_worth_compiling(profile, pace, is_rich) and not (profile.is_asked_for and pace):
                 # It may have become hot only just now. A second slow log says that it has not.
                 profile.slow_logs += 1
                 if profile.slow_logs % 2 and is_rich:

@@ -13,7 +13,7 @@ from wager.runtime.facts import KNOWN_TYPES, Generator, TupleGetter
 from wager.runtime.loader import Mapping
 from wager.runtime.probe import young_generation
 from wager.runtime.system import SHARED, address_of, allocate, as_int, c, c_string, function_at, words
-from wager.snapshot.artefact import Artefact, Refusal
+from wager.snapshot.artefact import Artefact
 from wager.snapshot.shared import (
     BLOCK_CLASSES,
     LONGEST_SPARE,
@@ -32,6 +32,8 @@ G.wake[SHARED] = allocate(32)
 G.extra_index[SHARED] = as_int(getattr(c, EXTRA_INDEX_REQUEST)(0))
 G.calls_index[SHARED] = 0 if MONITORING else as_int(getattr(c, EXTRA_INDEX_REQUEST)(address_of("free")))
 G.main_thread[SHARED] = c.PyThreadState_Get()
+while L.thread_next[G.main_thread[SHARED]]:  # The list ends with the oldest.
+    G.main_thread[SHARED] = L.thread_next[G.main_thread[SHARED]]
 G.block_owner[SHARED] = c.pthread_self()
 c.sem_init(G.wake[SHARED], 0, 0)
 
@@ -67,10 +69,9 @@ class Stubs:
         self.symbols |= {"chain": id(chain), "empty_tuple": id(()), "interpreter": c.PyInterpreterState_Get()}
         self.symbols["wide_operators"] = words([address_of(f"PyNumber_{name}") for name in WIDE_OPERATORS.values()])
         self.symbols["tuple_getter"] = id(TupleGetter)
-        self._mapping = Mapping(artefact, self.symbols)
-        self.symbols |= self._mapping.exports
-        self.is_draft, self.polished = artefact.is_draft, set[str]()
-        self.drafts = set(artefact.exports if artefact.is_draft else ())
+        self.mapping = Mapping(artefact, self.symbols)
+        self.symbols |= self.mapping.exports
+        self.is_draft, self.polished = artefact.is_draft, set[str](() if artefact.is_draft else artefact.exports)
         key = allocate(8)
         c.pthread_key_create(key, address_of("free"))
         G.stack_key[SHARED] = INT[key]
@@ -93,6 +94,10 @@ class Stubs:
         self.doze = function_at(self.symbols["doze"], blocking=True)
         self.sample, self.attach = function_at(self.symbols["sample"]), function_at(self.symbols["attach"])
 
+    @property
+    def drafts(self) -> set[str]:
+        return self.mapping.exports.keys() - self.polished
+
     def stand_aside(self, is_wanted: bool) -> None:
         """Compiled code stops at its next poll or foreign call, as it does for another frame hook."""
         is_aside = is_wanted or _tracemalloc.is_tracing()
@@ -108,10 +113,9 @@ class Stubs:
             _ALLOCATOR.free[allocator] = self.symbols["give_block"]
             c.PyMem_SetAllocator(_RAW_DOMAIN, allocator)
 
-    def improve(self, answer: Artefact | Refusal) -> None:
-        if isinstance(answer, Artefact):
-            better = Mapping(answer, self.symbols)
-            self._mapping.redirect(better)
-            self.symbols |= better.exports
-            self.polished |= better.exports.keys()
-            self.drafts -= self.polished
+    def improve(self, artefact: Artefact) -> Mapping:
+        better = Mapping(artefact, self.symbols)
+        self.mapping.redirect(better)
+        self.symbols |= better.exports
+        self.polished |= better.exports.keys()
+        return better

@@ -78,5 +78,6 @@ REASONS = {
     "unseen": "code that had not run before was reached",
     "unsupported": "the interpreter runs this instruction",
     "exception": "an exception was raised",
+    "raise": "an exception was raised",
     "tracer": "a tracer or profiler was started",
 }

@@ -10,7 +10,8 @@ G = Structure(
     spare_wide_ints spare_wide_int_count spare_widest_ints spare_widest_int_count call_floor has_roomy_ints
     array_type array_iterator_type view_iterator_type ndarray_type ufunc_type scalar_types numpy_errors
     plain_dealloc spare_containers spare_objects spare_instances templates spare_blocks
-    block_owner compiled_nanoseconds saved_nanoseconds crossings logged_events failures"""
+    block_owner compiled_nanoseconds saved_nanoseconds crossings logged_events failures
+    planner_thread noted_thread notes note_count"""
 )
 """The one block of global state, known as the symbol `shared`.
 
@@ -59,6 +60,9 @@ WIDE_OPERATORS = {
     ">>": "Rshift",
 }
 """Those whose results can be left unworked, with CPython's names for them."""
+
+NOTE, MOST_NOTES = Structure("nanoseconds unit code position"), 4096
+"""For a report: where the program was at some moment."""
 
 QUESTION = Structure("next code offset answered")
 """With `--eager`, a thread leaves one of these on its stack and waits on the semaphore `answered`."""

@@ -114,7 +114,7 @@ def link(image: Any, data: list[int | str]) -> Artefact:
         if isinstance(word, str):
             places.setdefault(word, []).append(index)
     wanted = {symbol: tuple(indexes) for symbol, indexes in places.items()}
-    exports = {name: address for name, address in symbols if name and "." not in name and address is not None} | {
+    exports = {name: address for name, address in symbols if name.isidentifier() and address is not None} | {
         DATA: data_start
     }
     return Artefact(bytes(code), words, wanted, exports, (), tuple(slots), [])

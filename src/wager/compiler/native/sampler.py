@@ -6,7 +6,7 @@ from wager.compiler.native.objects import SHARED, retain
 from wager.compiler.native.running import CLOCK_MONOTONIC, is_finalizing
 from wager.cpython.layout import MONITORING, OWNED_BY_INTERPRETER, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import MOST_SAMPLED, SAMPLE_DEPTH, UNIT, G
+from wager.snapshot.shared import MOST_NOTES, MOST_SAMPLED, NOTE, SAMPLE_DEPTH, UNIT, G
 
 PEEK_WITHOUT_WAITING = 0x42
 IMPATIENT = -12
@@ -44,6 +44,8 @@ def sleep_until_wanted(period: int, ticks: int) -> None:
         WORD[deadline + 8] = nanoseconds % BILLION
         c.sem_clockwait(G.wake[SHARED], CLOCK_MONOTONIC, deadline)
         ticks -= 1
+        if G.notes[SHARED]:
+            note_position()
         unit = G.running[SHARED]
         if unit and not G.attention[SHARED]:
             UNIT.nanoseconds[unit] += period
@@ -53,6 +55,41 @@ def sleep_until_wanted(period: int, ticks: int) -> None:
             return
         if G.worker[SHARED] and c_int(c.recv(G.worker[SHARED], deadline, 1, PEEK_WITHOUT_WAITING)) >= 0:
             return
+
+
+@stub
+def peek(address: int) -> int:
+    """Without the GIL, any address may have been unmapped. That gives zero."""
+    vectors = scratch(40)
+    WORD[vectors] = vectors + 32
+    WORD[vectors + 8] = 8
+    WORD[vectors + 16] = address
+    WORD[vectors + 24] = 8
+    WORD[vectors + 32] = 0
+    c.process_vm_readv(c.getpid(), vectors, 1, vectors + 16, 1, 0)
+    return WORD[vectors + 32]
+
+
+@stub
+def note_position() -> None:
+    """Of the program's thread that last had the GIL."""
+    gil = L.interpreter_gil[c.interpreter] if MONITORING else c._PyRuntime + L.runtime_gil.offset
+    thread = peek(gil + L.gil_holder.offset)
+    if thread != G.planner_thread[SHARED]:
+        G.noted_thread[SHARED] = thread
+    thread = G.noted_thread[SHARED]
+    if THREAD_BREAKER:
+        frame = peek(thread + L.thread_frame.offset)
+    else:
+        frame = peek(peek(thread + L.thread_cframe.offset) + L.cframe_frame.offset)
+    if G.note_count[SHARED] < MOST_NOTES:
+        note = G.notes[SHARED] + NOTE.length * G.note_count[SHARED]
+        c.clock_gettime(CLOCK_MONOTONIC, note)
+        NOTE.nanoseconds[note] = WORD[note] * BILLION + WORD[note + 8]
+        NOTE.unit[note] = G.running[SHARED]
+        NOTE.code[note] = peek(frame + L.frame_code.offset) & ~1
+        NOTE.position[note] = peek(frame + L.frame_position.offset)
+        G.note_count[SHARED] += 1
 
 
 @stub
