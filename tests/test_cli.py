@@ -223,7 +223,10 @@ def test_unsupported_version_says_why_and_becomes_plain_python(monkeypatch, caps
 
 
 def test_unsupported_interpreter_runs_the_program(write):
-    names = ["pypy3", *(f"python3.{minor}" for minor in range(9, 17) if (3, minor) not in support.SUPPORTED)]
+    names = [
+        "pypy3",
+        *(f"python3.{minor}" for minor in range(9, 17) if not support.OLDEST <= (3, minor) <= support.NEWEST),
+    ]
     other = next((path for path in map(shutil.which, names) if path and not run(path, "-V").code), None)
     if not other:
         pytest.skip("no unsupported interpreter is on PATH")

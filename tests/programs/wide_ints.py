@@ -30,6 +30,11 @@ def bits(x):
     return x.bit_length(), x.bit_count(), bool(x), float(x), int(x) is x, {x: 1}[x], [x] == [x + 0]
 
 
+@probed([(1001,)], each(*EDGES[:-1], -9, 2**63 - 9, 2**63 - 8))
+def aligned(a):
+    return a & ~7, (a + 8) & ~7, (a + 4) & ~7, (a + -16) & -16
+
+
 @repeat
 def exit_sees_the_whole_product(turn):
     state = HIGH

@@ -14,6 +14,7 @@ from wager.snapshot.shared import MANY_TYPES, SAW_BIG
 
 MANY_FAILURES = 200
 _COMPILED_TYPES = ("collections.", "numpy.int", "numpy.uint", "numpy.float", "numpy.bool")
+ADAPTED = "wager has since adapted, so this matters less in a longer run."
 _LESS_OFTEN = "Do it less often or on less data, or keep its result."
 _REMEDIES = dict.fromkeys(("type", "merge", "replace", "result", "mixed", "consume"), "Keep it to one type.")
 _REMEDIES |= dict.fromkeys(("overflow", "size", "wide"), "If only the low bits matter, mask them at each step.")
@@ -23,10 +24,10 @@ _REMEDIES |= {
     "unsupported": "Move that statement out of the hot code.",
     "callee": "Make the function or class once, outside the hot code.",
     "release": "Reuse the object, or free it outside the hot code.",
-    "finite": "Keep NaNs out of the loop.",
+    "finite": "Keep NaNs and infinities out of the loop.",
     "buffer": "Pass arrays of one dtype and number of dimensions.",
 }
-_EVERYDAY = (*(reason for reason in ROUTINE_EXITS if reason != "raise"), "tracer")
+EVERYDAY = (*(reason for reason in ROUTINE_EXITS if reason != "raise"), "tracer")
 
 
 class Cause(NamedTuple):
@@ -119,7 +120,7 @@ def failed_guard(source: Source, offset: int, reason: str, count: int, compilati
 def failures_of(profile: Profile) -> Counter[tuple[Profile, int, str]]:
     total: Counter[tuple[Profile, int, str]] = Counter()
     for _, unit in profile.history:
-        total.update(unit.failures(_EVERYDAY) if isinstance(unit, Unit) else {})
+        total.update(unit.failures(EVERYDAY) if isinstance(unit, Unit) else {})
     return total
 
 

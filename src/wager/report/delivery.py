@@ -9,6 +9,7 @@ from wager.report.findings import Findings
 from wager.report.text import compilation_sections, printable, report_lines
 from wager.runtime.channel import command_for
 from wager.runtime.profiles import Profile
+from wager.runtime.system import as_int, c
 from wager.runtime.timesheet import Timesheet
 
 
@@ -18,7 +19,7 @@ def deliver(timesheet: Timesheet, profiles: list[Profile], trouble: str | None, 
     if not path:
         _say(*report_lines(report))
         return
-    with open(os.memfd_create("wager report"), "w+b") as data:
+    with open(as_int(c.memfd_create(b"wager report", 0)), "w+b") as data:
         marshal.dump((path, report | findings.details()), data)
         data.seek(0)
         command = command_for("wager.page.writer", "main()")

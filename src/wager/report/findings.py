@@ -104,14 +104,23 @@ class Findings:
             guilty, compilations = self.source(owner), max(profile.attempts(place) for place, _ in profile.history)
             cause = guilty and causes.failed_guard(guilty, offset, reason, count, compilations)
             if cause and (count > causes.MANY_FAILURES or compilations > 1):
-                self.slow[owner, cause] += seconds
+                is_cured = profile.units and not any(
+                    unit.failures(causes.EVERYDAY).get((owner, offset, reason)) for unit in profile.units.values()
+                )
+                self.slow[owner, cause._replace(remedy=f"{cause.remedy} {causes.ADAPTED}") if is_cured else cause] += (
+                    seconds
+                )
                 return
         self.slow[profile, causes.why_interpreted(source, max(lines, key=lines.__getitem__))] += seconds
 
     def summary(self) -> dict[str, Any]:
         total = sum(self.totals.values())
         hottest = sorted(self.by_place.items(), key=lambda entry: -sum(entry[1].values()))[:MOST_LISTED]
-        slowest = sorted(self.slow.items(), key=lambda entry: -entry[1])[:MOST_LISTED]
+        alike: dict[tuple[Profile, int, str], tuple[Profile, Cause]] = {}
+        merged: dict[tuple[Profile, Cause], float] = defaultdict(float)
+        for (profile, cause), seconds in sorted(self.slow.items(), key=lambda entry: -entry[1]):
+            merged[alike.setdefault((profile, cause.line, cause.remedy), (profile, cause))] += seconds
+        slowest = sorted(merged.items(), key=lambda entry: -entry[1])[:MOST_LISTED]
         return {
             "wager": __version__,
             "python": sys.version.split()[0],

@@ -117,8 +117,16 @@ def int_divisor(b: Builder, dividend: Value, divisor: Value) -> Value:
     return b.checked(divisor, b.emit("and", b.compare("!=", divisor, 0), fits), "range")
 
 
+def _is_aligned_sum(total: Value, mask: Value) -> bool:
+    """`(a + 8) & ~7` is `(a & ~7) + 8`, which can share its mask with `a & ~7`."""
+    unit, offset = -(mask.constant or 0), total.args[1].constant if total.op.name in ("add", "add_checked") else None
+    return unit > 0 and unit.bit_count() == 1 and offset is not None and offset % unit == 0
+
+
 def int_operation(b: Builder, operator: str, left: Value, right: Value) -> Number | None:
     overflows = b.losses("overflow")
+    if operator == "&" and _is_aligned_sum(left, right):
+        return b.integer(b.emit("add", b.emit("and", left.args[0], right), left.args[1]))
     if operator in BITWISE:
         return b.integer(b.emit(BITWISE[operator], left, right))
     if operator in ARITHMETIC and not overflows:

@@ -27,10 +27,10 @@ class Loop:
         return {region for block in self.blocks for value in block.body for region in value.writes}
 
     @cached_property
-    def follows_data(self) -> bool:
-        """Whether each branch in it tests something just loaded. If so, none is there to keep an index in bounds."""
-        tests = [block.body[-1].args[0] for block in self.blocks - {self.header} if len(block.successors) == 2]
-        return all(self._is_loaded(test, 4) for test in tests)
+    def wary_branches(self) -> list[Block]:
+        """Those that test no data that has just been loaded, and so may be there to keep an index in bounds."""
+        branches = [block for block in self.blocks - {self.header} if len(block.successors) == 2]
+        return [block for block in branches if not self._is_loaded(block.body[-1].args[0], 4)]
 
     def _is_loaded(self, value: Value, depth: int) -> bool:
         if value.block not in self.blocks or value.op.name in ("phi", "length") or not depth:
@@ -90,6 +90,13 @@ class Structure:
 
     def always_runs(self, block: Block, loop: Loop) -> bool:
         return all(self.dominates(block, latch) for latch in loop.latches)
+
+    def is_unprotected(self, block: Block, loop: Loop) -> bool:
+        """Whether an index in the block would most likely be in bounds on any turn of the loop."""
+        over = [branch for branch in loop.wary_branches if branch is not block and self.dominates(branch, block)]
+        return not over or (
+            self.always_runs(block, loop) and all(loop.blocks.issuperset(each.successors) for each in over)
+        )
 
     def entrance(self, loop: Loop) -> tuple[Block, Value | None]:
         """The block before the loop, and the instruction that holds its resume point."""

@@ -21,7 +21,7 @@ def hoist_bounds_checks(graph: Graph) -> None:
             continue
         ends = _Ends(graph, loop, counter, preheader, anchor)
         for block in sorted(loop.blocks - {loop.header}, key=structure.rank.__getitem__):
-            for value in block.body if structure.always_runs(block, loop) or loop.follows_data else ():
+            for value in block.body if structure.is_unprotected(block, loop) else ():
                 if value.op.name == "guard_index" and value.bet and value.bet.may_hoist:
                     ends.take_over(value)
 

@@ -37,7 +37,7 @@ def _hoist_from(loop: Loop, structure: Structure) -> None:
             if invariant and kind is GUARD:
                 assert value.bet
                 reason = value.bet.reason.removesuffix("/hoist")
-                is_steady = reason in _STEADY or (reason == "index" and loop.follows_data)
+                is_steady = reason in _STEADY or (reason == "index" and structure.is_unprotected(block, loop))
                 invariant = anchor is not None and value.bet.may_hoist and (always_runs or is_steady)
                 if invariant and anchor:
                     value.resume, value.bet = anchor.resume, value.bet.hoisted()
