@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 CALLEE_LOG_TIME, MOST_WAITS = 0.003, 6
 MOST_CODE_BYTES = 64 << 20
-MOSTLY_COMPILED = 0.6
+MOSTLY_COMPILED, LEAST_SAVING = 0.6, 0.06
 
 
 class _Job:
@@ -137,6 +137,12 @@ class Compilations:
             self._planner.install(profile, job.place, None)
             if self._options.eager:
                 self._scout.start_log(profile)
+            return
+        if answer.saving < LEAST_SAVING and not (self._options.eager or profile.is_asked_for or self._ledger.is_thriving):
+            # Such code is slower than the interpreter. It pays only as a link between units that are faster.
+            profile.history.append((job.place, "it mostly calls out, which compiled code does no faster"))
+            profile.idle_logs += 2
+            self._planner.install(profile, job.place, None)
             return
         unit = self._install(job, answer)
         if answer.is_draft and job.order:
