@@ -138,7 +138,9 @@ class Compilations:
             if self._options.eager:
                 self._scout.start_log(profile)
             return
-        if answer.saving < LEAST_SAVING and not (self._options.eager or profile.is_asked_for or self._ledger.is_thriving):
+        if answer.saving < LEAST_SAVING and not (
+            self._options.eager or profile.is_asked_for or self._ledger.is_thriving
+        ):
             # Such code is slower than the interpreter. It pays only as a link between units that are faster.
             profile.history.append((job.place, "it mostly calls out, which compiled code does no faster"))
             profile.idle_logs += 2

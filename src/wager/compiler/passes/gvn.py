@@ -8,7 +8,7 @@ from wager.compiler.ir import rules
 from wager.compiler.ir.graph import Block, Graph, Value, forward
 from wager.compiler.ir.ops import GUARD, PURE
 from wager.compiler.ir.structure import Structure
-from wager.compiler.ir.types import FIXED, MAYBE, OBJECT, clobbers
+from wager.compiler.ir.types import BYTES, FIXED, MAYBE, OBJECT, clobbers
 
 Memory = dict[Hashable, tuple[Value, tuple[str, ...]]]
 """Values that depend on memory and still hold, each with the regions that it depends on."""
@@ -37,6 +37,12 @@ def number_values(graph: Graph) -> None:
                         earlier.append((value, block))
                         if value.op.name == "guard_type" and rules.is_inert_type(value.imm):
                             timeless.setdefault(("guard_inert", value.root), []).append((graph.true, block))
+            if (
+                value.op.name == "store"
+                and memory.get(_loaded_back(value), [None])[0] is value.args[1]
+                and value.imm.region == BYTES
+            ):
+                same = graph.true  # It would change nothing.
             if same is not value:
                 replacements[value] = same
             elif value.writes:
@@ -54,10 +60,14 @@ def _key(value: Value) -> Hashable:
     return value.op.name, value.imm, value.type, *args
 
 
+def _loaded_back(store: Value) -> Hashable:
+    return "load", store.imm, store.args[1].type, store.args[0].root
+
+
 def _remember_store(store: Value, memory: Memory) -> None:
     name, place = store.op.name, store.imm
     if name == "store" and place.size == 8:
-        memory["load", place, store.args[1].type, store.args[0].root] = store.args[1], (place.region,)
+        memory[_loaded_back(store)] = store.args[1], (place.region,)
     elif name == "put" and store.args[3].constant:
         for result in (MAYBE, OBJECT):
             memory["load_ref", place, result, store.args[0].root] = store, (place.region,)
