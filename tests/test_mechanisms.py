@@ -73,7 +73,7 @@ MECHANISMS = {
     "guards that must pass": ("twice", lambda c: c.built.count("guard_bound") <= 2, lambda: mock.patch.dict(rules.RULES, guard_bound=[])),
     "inlining": ("calls", lambda c: "invoke" not in c.ir, giving("frontend.entering.can_inline", False)),
     "borrowing": ("sums", lambda c: "incref" not in c.loop, giving("passes.refcounts._lenders", {})),
-    "fallback": ("generic", lambda c: "return" in c.ir, lambda: mock.patch.dict(builder.HANDLERS, binary=control.unsupported)),
+    "fallback": ("generic", lambda c: "PyNumber_Multiply" in c.ir, lambda: mock.patch.dict(builder.HANDLERS, binary=control.unsupported)),
     "shared exits": ("twice", lambda c: len(re.findall(r"(?m)^exit\d+:", c.llvm)) < 3, replacing("frontend.builder.Builder.resume", resume.capture)),
     "resume points": ("calls", lambda c: "push_frame" not in c.ir, replacing("frontend.entering.inline", linking_at_once)),
     "recovered objects": ("pair_for_exits", lambda c: "make_tuple" in c.exits and "_tuple" not in c.ir, lambda: mock.patch.dict(routines.COUNTED, tuple=0)),
@@ -101,7 +101,7 @@ def test_mechanism(observed, name):
 
 def test_a_running_loop_is_entered(observed, tmp_path):
     never = "import wager.runtime.planner as planner; planner.EAGER_TURNS = 0"
-    assert "<module>" in observed[1] and not observe(tmp_path, never)[1]
+    assert "called_once" in observed[1] and not observe(tmp_path, never)[1]
 
 
 @pytest.mark.parametrize("machine", linker.ARCHITECTURES)

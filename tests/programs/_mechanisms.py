@@ -102,7 +102,13 @@ def silent(items, others):
     items[0] = items[0]
 
 
+def called_once():
+    for i in range(9):
+        pass
+
+
 wager.enable()
+called_once()
 for turn in range(6):
     for function in (twice, passes_on, identities, into_global, calls, pair_for_exits, floats, squares, masked, aligned, fibonacci, temporaries, polymorphic, fused):
         function(2 + turn % 2, 3)
