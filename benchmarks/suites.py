@@ -6,7 +6,7 @@ from pathlib import Path
 from . import workloads
 
 FOLDER = Path(__file__).parent
-PROGRAM_SUITES = ("numbers", "objects", "containers", "wide", "arrays", "libraries")
+PROGRAM_SUITES = ("numbers", "objects", "containers", "everyday", "wide", "arrays", "libraries")
 
 
 @dataclass(frozen=True)

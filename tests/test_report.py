@@ -104,7 +104,9 @@ def test_page_in_a_browser(write, tmp_path):
     run(
         *WAGER,
         f"--report={tmp_path}/page.html",
-        write(source + UNTIL_SAMPLED.replace("< 1", "< 1 or not planner.units"), HOSTILE + ".py"),
+        write(
+            source + UNTIL_SAMPLED.replace("< 1", "< 1 or not planner.profile_for(add.__code__).units"), HOSTILE + ".py"
+        ),
     )
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")

@@ -166,6 +166,7 @@ def is_out(known=planner()):
     units = [unit for unit in list(known.units.values()) if unit.profiles[0].name == "tiny"]
     return units and (units[0].is_closed or (sys.version_info < (3, 12) and not known.hooks.has_global_hook))
 
+runtime("compilations").LEAST_SAVING = 0
 run_until(lambda: sum(map(tiny, range(20000))), is_out)
 """)
     assert any(" tiny: compiled" in line for line in outcome.section("Compiled"))

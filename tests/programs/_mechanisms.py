@@ -95,7 +95,7 @@ def sums(items, others):
 
 
 def generic(items, others):
-    return len(items * 2)
+    return len(items | others)
 
 
 def silent(items, others):
@@ -112,7 +112,7 @@ called_once()
 for turn in range(6):
     for function in (twice, passes_on, identities, into_global, calls, pair_for_exits, floats, squares, masked, aligned, fibonacci, temporaries, polymorphic, fused):
         function(2 + turn % 2, 3)
-    sums([1, 2], [3, 4]), generic([1], None), silent(array("d", [1]), None)
+    sums([1, 2], [3, 4]), generic({1: 2}, {}), silent(array("d", [1]), None)
 profiles = list(sys.modules["wager.runtime.boot"]._planners[0].profiles.values())
 units = [(each.name, place, unit) for each in profiles if each.filename == __file__ for place, unit in each.units.items()]
 orders = {name: (unit.order.facts, unit.order.hints) for name, place, unit in units if place < 0}
