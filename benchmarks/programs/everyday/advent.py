@@ -67,6 +67,6 @@ def fence_price(lines):
 
 
 random.seed(12)
-for _ in range(max(1, round(70 * SCALE))):
+for _ in range(max(1, round(200 * SCALE))):
     lines = ["".join(random.choices("#.ab", [1, 8, 4, 3], k=80)) for _ in range(80)]
     print(count_traps(lines), pour_sand(lines), fence_price(lines))

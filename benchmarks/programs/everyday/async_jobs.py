@@ -36,7 +36,7 @@ async def pages(count):
 
 
 async def main():
-    for turn in range(max(1, round(50 * SCALE))):
+    for turn in range(max(1, round(300 * SCALE))):
         queue, totals, lock = asyncio.Queue(50), [0] * 7, asyncio.Lock()
         consumers = [asyncio.create_task(consume(queue, totals, lock)) for _ in range(4)]
         await asyncio.gather(*(produce(queue, turn + 1000 * index, 250) for index in range(20)))

@@ -7,7 +7,7 @@ import sys
 SCALE = float(sys.argv[1]) if len(sys.argv) > 1 else 1.0
 
 random.seed(5)
-for experiment in range(max(1, round(16 * SCALE))):
+for experiment in range(max(1, round(80 * SCALE))):
     counts = {}
     for _ in range(40000):
         roll = random.randint(1, 6) + random.randint(1, 6)

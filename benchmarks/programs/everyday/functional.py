@@ -3,7 +3,7 @@
 import operator
 import sys
 from functools import lru_cache, partial, reduce
-from itertools import accumulate, combinations, count, groupby, islice, pairwise, permutations, product, takewhile
+from itertools import accumulate, combinations, count, groupby, islice, permutations, product, takewhile
 
 SCALE = float(sys.argv[1]) if len(sys.argv) > 1 else 1.0
 
@@ -27,17 +27,17 @@ def look_and_say(digits):
 
 def shortest_tour(points):
     def length(order):
-        return sum(abs(a[0] - b[0]) + abs(a[1] - b[1]) for a, b in pairwise(order))
+        return sum(abs(a[0] - b[0]) + abs(a[1] - b[1]) for a, b in zip(order, order[1:]))
 
     return min(map(length, permutations(points)))
 
 
 digit_product = compose(str, partial(map, int), partial(filter, None), lambda digits: reduce(operator.mul, digits, 1))
 
-for turn in range(max(1, round(30 * SCALE))):
+for turn in range(max(1, round(80 * SCALE))):
     primes = list(islice(filter(is_prime, count(1000 * turn)), 1500))
     print(
-        max(accumulate(b - a - 8 for a, b in pairwise(primes))),
+        max(accumulate(b - a - 8 for a, b in zip(primes, primes[1:]))),
         max(range(1 + 5000 * turn, 5000 * (turn + 1)), key=chain_length),
         len(reduce(lambda digits, _: look_and_say(digits), range(32), str(turn))),
         shortest_tour([(p % 97, p % 89) for p in primes[:7]]),

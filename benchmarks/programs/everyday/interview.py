@@ -103,7 +103,7 @@ class Solution:
 
 random.seed(1)
 solution = Solution()
-for _ in range(max(1, round(130 * SCALE))):
+for _ in range(max(1, round(550 * SCALE))):
     nums = [random.randint(-1000, 1000) for _ in range(4000)]
     text = "".join(random.choice("abcdefghijklm") for _ in range(4000))
     head = None

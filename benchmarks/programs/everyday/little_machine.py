@@ -93,7 +93,7 @@ def cache_hits(keys, capacity):
     return hits
 
 
-for turn in range(max(1, round(25 * SCALE))):
+for turn in range(max(1, round(110 * SCALE))):
     words, trie = [str(n * n % (9973 + turn) * 37) for n in range(30000)], Trie()
     for word in words:
         trie.insert(word)

@@ -28,7 +28,7 @@ class Order:
     quantity: int = field(compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Trade:
     instrument: Instrument
     price: int
@@ -63,7 +63,7 @@ class Book:
 
 random.seed(8)
 instruments = [Instrument(symbol, venue) for symbol in ("AAA", "BBB", "CCC") for venue in ("X", "Y")]
-for _ in range(max(1, round(25 * SCALE))):
+for _ in range(max(1, round(85 * SCALE))):
     books, trades = {each: Book(each) for each in instruments}, []
     for number in range(20000):
         side, price = random.choice([Side.BUY, Side.SELL]), round(random.gauss(1000, 8))

@@ -64,11 +64,11 @@ def caesar(text, shift):
 
 random.seed(3)
 vocabulary = ["".join(random.choices(SYLLABLES, k=random.randint(1, 4))) for _ in range(3000)]
-for turn in range(max(1, round(90 * SCALE))):
+for turn in range(max(1, round(340 * SCALE))):
     text = make_text(vocabulary, 1200)
     words = re.findall(r"[a-z]+", text.lower())
     counts, pairs = Counter(words), Counter()
-    for first, second in zip(words, words[1:], strict=False):
+    for first, second in zip(words, words[1:]):
         pairs[first, second] += 1
     fixed = [correct(word[:-1] + "x", counts) for word in words[:150]]
     print(fixed[-1], len(pairs), len(build_index(wrap(text, 72))), caesar(text, turn)[:20])
