@@ -48,7 +48,7 @@ COMMON = {
     "_PyManagedBufferObject": "view_owner_flags=flags",
     "PyCellObject": "cell_value=ob_ref",
     "PyASCIIObject": "str_length=length str_hash=hash str_state=state",
-    "PySetObject": "set_size=used set_fill=fill set_mask=mask set_table=table",
+    "PySetObject": "set_size=used set_fill=fill set_mask=mask set_table=table set_finger=finger",
     "PyDictObject": "dict_size=ma_used dict_keys=ma_keys dict_values=ma_values",
     "PyDictKeysObject": """keys_log_size=dk_log2_size keys_log_index_bytes=dk_log2_index_bytes keys_kind=dk_kind
         keys_usable=dk_usable keys_version=dk_version keys_count=dk_nentries keys_indices=dk_indices[0]""",

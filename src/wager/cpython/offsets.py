@@ -102,6 +102,7 @@ CHANGES: dict[tuple[int, int], dict[str, tuple[int, int] | None]] = {
         "refcount": (0, 8),
         "runtime_gil": (360, 8),
         "set_fill": (16, 8),
+        "set_finger": (56, 8),
         "set_mask": (32, 8),
         "set_size": (24, 8),
         "set_table": (40, 8),

@@ -89,7 +89,15 @@ _KNOWN_BY_ADDRESS = {id(kind): symbol for kind, symbol in KNOWN_TYPES.items()}
 _GENERIC_GET, _GENERIC_SET = address_of("PyObject_GenericGetAttr"), address_of("PyObject_GenericSetAttr")
 _mro_of, _dict_of, _name_of = (vars(type)[name].__get__ for name in ("__mro__", "__dict__", "__name__"))
 _dict_offset_of = vars(type)["__dictoffset__"].__get__
-_MODULE_PREFIXES = {"builtins": "", "math": "math.", "_operator": "operator.", "_heapq": "heapq.", "_random": ""}
+_MODULE_PREFIXES = {
+    "builtins": "",
+    "math": "math.",
+    "_operator": "operator.",
+    "_heapq": "heapq.",
+    "_bisect": "bisect.",
+    "time": "time.",
+    "_random": "",
+}
 _LIBRARY_TYPES = {
     b"array.array": "array",
     b"array.arrayiterator": "array_iterator",
@@ -97,7 +105,7 @@ _LIBRARY_TYPES = {
     b"collections.defaultdict": "defaultdict",
 }
 _CONTAINERS = (list, tuple, dict, set, frozenset)
-_PLAIN_KEYS = tuple(KNOWN_TYPES[kind] for kind in (int, float, str, bytes, bool, type(None)))
+_PLAIN_KEYS = tuple(KNOWN_TYPES[kind] for kind in (int, float, complex, str, bytes, bool, type(None)))
 _CONVENTIONS, _COEXISTS = {0x4: "none", 0x8: "one", 0x80: "fast", 0x82: "fast"}, 0x40
 _MISSING: Any = object()
 

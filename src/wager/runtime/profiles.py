@@ -28,7 +28,7 @@ _OPERAND_COUNTS = {
     op: count
     for count, ops in (
         (1, "unary not to_bool branch branch_or_pop get_iter unpack_sequence load_attr load_method"),
-        (1, "store_global store_name store_deref set_add return yield convert"),
+        (1, "store_global store_name store_deref set_add list_extend unpack_ex return yield convert"),
         (1, "get_delegate before_with load_special get_len"),
         (2, "binary compare contains get_item delete_item store_attr map_add"),
         (3, "set_item get_slice"),

@@ -227,6 +227,8 @@ class SnapshotTaker:
             seen, called = seen[:2] if flags & MANY_TYPES else seen, [] if flags & MANY_CALLEES else called
             is_named = bool(name) and not index and op != "load_super"
             names = (name,) if is_named else _special_methods(instruction, index)
+            if flags & MANY_CALLEES and op in ("call", "call_keywords") and index >= len(addresses) - 2:
+                names += ("__call__",)
             types = [
                 facts for kind in seen if kind is not None and (facts := self.facts.of_type(kind, names, not is_named))
             ]

@@ -17,13 +17,13 @@ from wager.snapshot.artefact import Artefact
 from wager.snapshot.shared import (
     BLOCK_CLASSES,
     LONGEST_SPARE,
+    MOST_YOUNG_SLACK,
     SPARE_CLASSES,
     SPARE_DEPTH,
     SPARE_SIZES,
     SPARES,
     TEMPLATE_COUNT,
     WIDE_OPERATORS,
-    YOUNG_SLACK,
     G,
 )
 
@@ -72,6 +72,7 @@ class Stubs:
         self.mapping = Mapping(artefact, self.symbols)
         self.symbols |= self.mapping.exports
         self.is_draft, self.polished = artefact.is_draft, set[str](() if artefact.is_draft else artefact.exports)
+        self._names = set(artefact.exports)
         key = allocate(8)
         c.pthread_key_create(key, address_of("free"))
         G.stack_key[SHARED] = INT[key]
@@ -82,7 +83,7 @@ class Stubs:
         G.templates[SHARED] = allocate(8 * TEMPLATE_COUNT)
         G.spare_instances[SHARED] = allocate(SPARES.length * SPARE_CLASSES)
         G.reserve[SHARED] = c.malloc(_RESERVE)
-        G.young_limit[SHARED] = YOUNG_SLACK * L.young_threshold[YOUNG]
+        G.young_limit[SHARED] = MOST_YOUNG_SLACK * L.young_threshold[YOUNG]
         function_at(self.symbols["find_hook_place"])()
         self.stand_aside(False)
         definition = L.builtin_definition[id(_tracemalloc.start)]
@@ -96,7 +97,7 @@ class Stubs:
 
     @property
     def drafts(self) -> set[str]:
-        return self.mapping.exports.keys() - self.polished
+        return self._names - self.polished
 
     def stand_aside(self, is_wanted: bool) -> None:
         """Compiled code stops at its next poll or foreign call, as it does for another frame hook."""

@@ -92,5 +92,8 @@ PATIENCE = 3000
 """How many idle events the trace function sees before it removes itself."""
 FRAME_ROOM = 4096
 """Bytes of the thread's frame stack that a unit may use for the frames that it inlines or calls."""
-YOUNG_SLACK = 8
-"""Compiled code lets the youngest generation grow to this many times its threshold."""
+YOUNG_SLACK, MOST_YOUNG_SLACK = 8, 160
+"""Compiled code lets the youngest generation grow to this many times its threshold.
+
+Past the first, it has only until the sampler next wakes, which bounds the memory that garbage can hold.
+"""

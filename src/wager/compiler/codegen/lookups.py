@@ -8,6 +8,7 @@ from wager.compiler.codegen.linker import DATA
 from wager.compiler.codegen.module import LIKELY, Function
 from wager.compiler.codegen.objects import field, incref
 from wager.cpython.layout import (
+    ASCII_STATE,
     IMMORTALS,
     INT_OBJECT_SIZE,
     LARGEST_CACHED_INT,
@@ -91,8 +92,35 @@ def _make_iterators_real(f: Function, frame: str, slots: str) -> str:
     return _or_else(f, "0", slow, "make_iterators_real", frame)
 
 
+def _text_equal(f: Function, left: str, right: str) -> str:
+    slow, is_same = f.fresh(), f.compare("eq", left, right)
+    are_unlike = f.compare("ne", field(f, left, L.str_length), field(f, right, L.str_length))
+    f.only_if(f.emit(f"or i1 {is_same}, {are_unlike}"), slow)
+    return _or_else(f, f.emit(f"zext i1 {is_same} to i64"), slow, "text_equal", left, right)
+
+
+def _sole_character(f: Function, text: str) -> str:
+    slow, state = f.fresh(), f.emit(f"and i64 {field(f, text, L.str_state)}, {ASCII_STATE}")
+    f.only_if(f.compare("eq", state, ASCII_STATE), slow, LIKELY)
+    is_sole = f.compare("eq", field(f, text, L.str_length), 1)
+    return _or_else(
+        f, f.emit(f"select i1 {is_sole}, i64 {field(f, text, L.ascii_items)}, i64 -1"), slow, "sole_character", text
+    )
+
+
+def _list_append(f: Function, target: str, item: str) -> str:
+    slow, length = f.fresh(), field(f, target, L.size)
+    f.only_if(f.compare("slt", length, field(f, target, L.list_capacity)), slow, f.module.weights(90))
+    f.store(f.emit(f"add i64 {field(f, target, L.list_items)}, {f.emit(f'shl i64 {length}, 3')}"), 0, item)
+    f.store(target, L.size.offset, f.emit(f"add i64 {length}, 1"))
+    return _or_else(f, "1", slow, "list_append", target, item)
+
+
 SHORT_CUTS: dict[str, Callable[..., str]] = {
     "settle": _settle,
+    "text_equal": _text_equal,
+    "sole_character": _sole_character,
+    "list_append": _list_append,
     "after_call": _after_call,
     "make_iterators_real": _make_iterators_real,
 }

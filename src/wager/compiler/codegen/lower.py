@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import struct
 from functools import partial
 
-from wager.compiler.codegen import lookups, objects
+from wager.compiler.codegen import lookups, objects, powers
 from wager.compiler.codegen.arithmetic import CASTS, Arithmetic, llvm_type
 from wager.compiler.codegen.exits import RETURNED, Exits, UnitData
 from wager.compiler.codegen.linker import DATA
@@ -108,7 +107,7 @@ class _Lowering(Arithmetic):
     def name(self, value: Value) -> str:
         if value.op.name == "const":
             if value.type is FLOAT:
-                return "0x" + struct.pack(">d", value.imm).hex()
+                return powers.double(value.imm)
             return str(value.imm).lower()
         if value.op.name == "symbol":
             return self.f.module.symbol(value.imm)
@@ -243,6 +242,8 @@ class _Lowering(Arithmetic):
         f, routine = self.f, value.imm
         if routine.name in lookups.SHORT_CUTS:
             return lookups.SHORT_CUTS[routine.name](f, *args)
+        if routine.name == "pow" and powers.is_small(value.args[1].constant):
+            return powers.small_power(f, args[0], value.args[1].constant)
         fixed = len(routine.parameters.rstrip("*+"))
         passed = [
             f"double {arg}" if letter == "f" else f"i64 {self._as_word(operand, arg)}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from wager.compiler.frontend.boxing import any_kind, as_class, number_at, to_object, tuple_item
+from wager.compiler.frontend.boxing import any_kind, as_class, expected_type, number_at, to_object, tuple_item
 from wager.compiler.frontend.builder import Builder, handles, tries
 from wager.compiler.frontend.effects import call_foreign, complete, generic, resume_after_foreign
 from wager.compiler.frontend.entering import call_function, can_enter
@@ -12,7 +12,17 @@ from wager.compiler.frontend.heap import store_in
 from wager.compiler.frontend.receivers import by_type, dispatch, receivers, require_types
 from wager.compiler.frontend.routines import PREPARE_DICT, foreign, harmless, pure
 from wager.compiler.frontend.sequels import DISCARD, Sequel
-from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Field, Item, Number, Virtual, is_inert, within
+from wager.compiler.frontend.values import (
+    FUNCTION_TYPE,
+    TYPE_TYPE,
+    Boxed,
+    Field,
+    Item,
+    Number,
+    Virtual,
+    is_inert,
+    within,
+)
 from wager.compiler.frontend.variables import let_go, name_cell, publish, resolved
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import ANY_NAME, KEYS, MAYBE, NAMED, OBJECT, SOLID, TYPES, Place
@@ -291,7 +301,11 @@ def _load_through_cache(b: Builder, name: Constant) -> bool:
     operand, for_call = b.feedback(0), b.instruction.op == "load_method"
     kinds = {(facts.attributes or {}).get(name.value, Attribute("")).kind for facts in operand.types}
     is_many = operand.flags & MANY_TYPES or b.losses("type") > 3
-    if not is_many or b.losses("shape") or not kinds <= ({"method"} if for_call else {"value", "slot", "constant"}):
+    is_plain = is_many and kinds <= ({"method"} if for_call else {"value", "slot", "constant"})
+    is_of_class = (
+        not for_call and expected_type(b, 0) == TYPE_TYPE and not hasattr(vars(type).get(name.value), "__set__")
+    )
+    if not (is_plain or is_of_class) or b.losses("shape"):
         return False
     publish(b, name.value)
     found = b.call(_FIND_METHOD if for_call else _FIND_VALUE, to_object(b, b.peek()), b.symbol(name.symbol, OBJECT))

@@ -24,6 +24,7 @@ from wager.compiler.frontend import (
     number_calls,
     numbers,
     operators,
+    reflection,
     resuming,
     returns,
     scalars,
@@ -50,6 +51,7 @@ from wager.snapshot.shared import G
 __all__ = ["Declined", "build"]
 
 TRANSLATORS = (attributes, calls, control, generic, iteration, names, numbers, operators, returns, sequences)
+TRANSLATORS_OF_BUILTINS = (reflection,)
 TRANSLATORS_OF_DATA = (buffers, binary_data, containers, exceptions, generators, mappings, matching, slices, strings)
 TRANSLATORS_OF_NUMBERS = (complexes, number_calls, scalars, wide)
 """Importing these registers their handlers."""

@@ -21,14 +21,13 @@ from wager.compiler.frontend.control import quick_truth
 from wager.compiler.frontend.effects import complete
 from wager.compiler.frontend.kinds import CLASSIC, DTYPES, FLOAT64, INDEX_SCALARS, SINGLETONS, STR_TYPE, common_kind
 from wager.compiler.frontend.numbers import as_float, as_int, float_to_int, require_finite
-from wager.compiler.frontend.operators import call_special, guarded
-from wager.compiler.frontend.receivers import as_container, by_type, container_kind, receivers
+from wager.compiler.frontend.operators import call_special
+from wager.compiler.frontend.receivers import as_container, container_kind
 from wager.compiler.frontend.routines import COUNTED, QUIET_CALL, harmless, pure
 from wager.compiler.frontend.sequels import LENGTH, Sequel
 from wager.compiler.frontend.values import LIST_TYPE, Boxed, Item, Number, Virtual
-from wager.compiler.frontend.variables import read
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import CELLS, FIXED, INT_MAX, INT_MIN, MAYBE, SOLID, TYPES
+from wager.compiler.ir.types import FIXED, INT_MAX, INT_MIN, SOLID
 from wager.cpython.layout import L
 from wager.snapshot.request import Callee
 from wager.snapshot.shared import SAW_UNSIGNED
@@ -282,13 +281,30 @@ def _enumerate(b: Builder, site: Call) -> Item:
     return Virtual("enumerate", (iteration.holding(b, iteration.iterator_over(b, site.depth(0))), start))
 
 
+def _zip_of(b: Builder, depths: range, is_strict: bool) -> Item:
+    if not 0 < len(depths) < COUNTED["zip"] or not all(iteration.can_iterate(b, depth) for depth in depths):
+        raise NoFastPath
+    sources = [iteration.holding(b, iteration.iterator_over(b, depth)) for depth in reversed(depths)]
+    return Virtual("zip", (b.integer(int(is_strict)), *sources))
+
+
 @fast_path("zip")
 def _zip(b: Builder, site: Call) -> Item:
-    if not 0 < site.count <= COUNTED["zip"] or not all(iteration.can_iterate(b, depth) for depth in range(site.count)):
-        raise NoFastPath
-    return Virtual(
-        "zip", tuple(iteration.holding(b, iteration.iterator_over(b, site.depth(index))) for index in range(site.count))
-    )
+    return _zip_of(b, range(site.count), is_strict=False)
+
+
+def call_zip(b: Builder, callee: Callee, function: Item, count: int, consumed: int) -> bool:
+    """With `strict`, after this many sources."""
+    depth = consumed - 3 - count
+    strict = b.peek(depth)
+    if not isinstance(strict, Number) or strict.kind != "bool" or strict.raw.constant is None:
+        return False
+    require_callee(b, callee, function)
+    try:
+        complete(b, consumed, _zip_of(b, range(depth + 1, depth + 1 + count), strict.raw.constant))
+    except NoFastPath:
+        return False
+    return True
 
 
 @fast_path("ord")
@@ -379,83 +395,15 @@ def _getrandbits(b: Builder, site: Call) -> Item:
     return Number("unsigned", bits, b.graph.null) if is_long else b.integer(b.emit("and", bits, b.const(INT_MAX)))
 
 
+@fast_path("time.time time.perf_counter time.monotonic time.time_ns time.perf_counter_ns time.monotonic_ns")
+def _clock(b: Builder, site: Call) -> Item:
+    site.ints(0)
+    return Boxed(b.emit("guard_bound", b.call(QUIET_CALL, to_object(b, site.function)), bet="range"))
+
+
 @fast_path("operator.index")
 def _index(b: Builder, site: Call) -> Item:
     return site.numbers(1, kinds=("int",))[0]
-
-
-INSTANCE_OF = pure("instance_of", "oo>i", TYPES)
-
-
-@fast_path("isinstance")
-def _isinstance(b: Builder, site: Call) -> Item:
-    seen, classes = receivers(b, 1) if site.count == 2 else [], b.feedback(0).callees or []
-    answers = {facts.symbol: (facts.subclass_of or {}).get(classes[0].symbol) for facts in seen if len(classes) == 1}
-    if not answers or None in answers.values() or b.losses("value"):
-        raise NoFastPath
-    if classes[0].kind == "type":
-        b.guard(b.compare("==", to_object(b, b.peek()), b.symbol(classes[0].symbol, SOLID)), "value")
-    else:
-        kind = as_type(b, b.peek(), "PyType_Type", "value")
-        b.guard(b.compare("==", b.load(kind, L.type_version, TYPES), b.symbol(classes[0].symbol)), "value")
-    instance = b.graph.null if b.peek(1).type else guarded(b, 1, seen)
-    return b.boolean(by_type(b, instance, seen, lambda facts: b.const(bool(answers[facts.symbol]))))
-
-
-@fast_path("isinstance")
-def _isinstance_of_any(b: Builder, site: Call) -> Item:
-    if site.count != 2:
-        raise NoFastPath
-    instance = to_object(b, b.peek(1))
-    answer = b.graph.false
-    for kind in known_parts(b, b.peek()) or [b.peek()]:
-        outcome = b.call(INSTANCE_OF, instance, to_object(b, kind))
-        b.guard(b.compare(">=", outcome, 0), "range")
-        answer = b.emit("or", answer, b.compare("!=", outcome, 0))
-    return b.boolean(answer)
-
-
-@fast_path("type")
-def _type(b: Builder, site: Call) -> Item:
-    if site.count != 1:
-        raise NoFastPath
-    item = site.item(0)
-    if isinstance(item, Virtual) and item.layout:
-        return item.parts[0]
-    kind = b.symbol(item.type, SOLID) if item.type else b.load_ref(to_object(b, item), L.type.offset, TYPES, SOLID)
-    b.state.safe.add(kind)
-    return Boxed(kind)
-
-
-@fast_path("super")
-def _super(b: Builder, site: Call) -> Item:
-    code, following = b.frame.bytecode.code, b.frame.bytecode.code.sites.get(b.instruction.next)
-    types = following.operands[2].types if following and len(following.operands) == 3 else []
-    if site.count not in (0, 2) or not types or not all(facts.attributes for facts in types):
-        raise NoFastPath
-    if site.count:
-        start, instance = site.item(0), site.item(1)
-    elif (
-        "__class__" in code.slots
-        and code.arguments[0]
-        and not any(i.op == "make_cell" and not i.arg for i in b.frame.bytecode.instructions)
-    ):
-        cell = to_object(b, read(b, (b.frame.depth, code.slots.index("__class__"))))
-        start = Boxed(b.emit("guard_bound", b.borrow(cell, L.cell_value.offset, CELLS, MAYBE).value, bet="range"))
-        instance = read(b, (b.frame.depth, 0))
-    else:
-        raise NoFastPath
-    is_virtual = isinstance(instance, Virtual) and instance.layout
-    kind = (
-        to_object(b, instance.parts[0])
-        if isinstance(instance, Virtual) and is_virtual
-        else b.load(to_object(b, instance), L.type, TYPES)
-    )
-    b.guard(b.compare("!=", b.call(_DERIVES, kind, to_object(b, start)), 0), "range")
-    return Virtual("super", (b.state.latest(start), b.state.latest(instance)))
-
-
-_DERIVES = pure("derives_from", "oo>i", TYPES)
 
 
 @fast_path("reversed")

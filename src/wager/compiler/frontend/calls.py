@@ -10,9 +10,11 @@ from wager.compiler.frontend.boxing import as_class, as_type, known_parts, to_ob
 from wager.compiler.frontend.builder import Builder, handles, tries
 from wager.compiler.frontend.effects import complete, generic
 from wager.compiler.frontend.entering import call_function, can_enter
+from wager.compiler.frontend.operators import guarded
+from wager.compiler.frontend.receivers import receivers
 from wager.compiler.frontend.routines import foreign, harmless
-from wager.compiler.frontend.sequels import CONSTRUCT, Sequel
-from wager.compiler.frontend.values import FUNCTION_TYPE, METHOD_TYPE, TYPE_TYPE, Boxed, Item, Layout, Virtual
+from wager.compiler.frontend.sequels import CALL_OBJECT, CONSTRUCT, MOST_HELD, Sequel
+from wager.compiler.frontend.values import FUNCTION_TYPE, METHOD_TYPE, TYPE_TYPE, Boxed, Item, Layout, Virtual, is_inert
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import FIXED, MAYBE, SOLID, TYPES
 from wager.cpython.bytecode import call_depth, callable_and_self
@@ -50,7 +52,26 @@ def _call_one(b: Builder, callee: Callee | None) -> None:
     keywords = [name.value for name in names.value] if names and names.value else []
     if callee and (keywords or not names) and call_known(b, callee, function, args, keywords, depth + 2):
         return
-    call_generically(b)
+    is_plain_call = instance is b.null and (keywords or not names)
+    if not (is_plain_call and _call_object(b, depth + (b.peek(depth + 1) is function), args, keywords)):
+        call_generically(b)
+
+
+def _call_object(b: Builder, place: int, args: list[Item], keywords: list[str]) -> bool:
+    """An instance whose class has `__call__` in Python. The operands outlive the call."""
+    types, held = receivers(b, place), [b.peek(place), *(arg for arg in args if not is_inert(arg))]
+    method = (types[0].attributes or {}).get("__call__") if len(types) == 1 else None
+    if (
+        not method
+        or method.kind != "special"
+        or len(held) > MOST_HELD
+        or not can_enter(b, method.callee, len(args) + 1, keywords)
+    ):
+        return False
+    target = Boxed(b.member(guarded(b, place, types), method.symbol), FUNCTION_TYPE)
+    consumed = call_depth(b.instruction) + 2
+    call_function(b, target, method.callee, [held[0], *args], consumed, keywords, Sequel(CALL_OBJECT), held)
+    return True
 
 
 def call_generically(b: Builder) -> None:
@@ -111,9 +132,11 @@ def call_known(
     if callee.kind in ("builtin", "descriptor", "type"):
         if generators.consume(b, callee, function, args, keywords, consumed):
             return True
-        return not keywords and (
-            builtins.call(b, callee, function, args, consumed) or _call_c(b, callee, function, args, consumed)
-        )
+        if keywords:
+            return (callee.name, keywords) == ("zip", ["strict"]) and builtins.call_zip(
+                b, callee, function, len(args) - 1, consumed
+            )
+        return builtins.call(b, callee, function, args, consumed) or _call_c(b, callee, function, args, consumed)
     if callee.kind == "generator":
         return False
     if callee.kind == "class":

@@ -14,6 +14,7 @@ from wager.compiler.frontend.numbers import compare_numbers
 from wager.compiler.frontend.receivers import as_container, container_kind
 from wager.compiler.frontend.routines import NEW_SET, QUIET_CALL, harmless, pure
 from wager.compiler.frontend.sequences import append_top, length_of
+from wager.compiler.frontend.slices import join_windows
 from wager.compiler.frontend.values import (
     BYTES_TYPE,
     DICT_TYPE,
@@ -40,6 +41,7 @@ EQUAL, _ORDER = pure("plain_equal", "oo>i", SHAPE, ITEMS), pure("plain_order", "
 _ARE_NUMBERS, _EXTREME = pure("are_numbers", "o>i", SHAPE, ITEMS), pure("extreme_of", "oi>o", SHAPE, ITEMS, KEYS)
 _HEAP_PUSH, _HEAP_POP = harmless("heap_push", "oo>i", SHAPE, ITEMS), harmless("heap_pop", "o>M", SHAPE, ITEMS)
 _CHANGE_DEQUE = harmless("change_deque", "ioo>M", SHAPE)
+_BISECT = pure("bisect_in", "ooiii>i", SHAPE, ITEMS)
 _IS_SUBSET = pure("is_subset", "oo>i", KEYS)
 
 
@@ -78,6 +80,18 @@ def _extend(b: Builder, site: Call) -> Item:
         raise NoFastPath
     b.require_memory(b.call(_EXTEND, target, as_type(b, b.peek(), kind)))
     return b.none
+
+
+@tries("list_extend binary")
+def extend_in_place(b: Builder, arg: int | tuple[str, bool]) -> bool:
+    """`[*items]`, and `+=`."""
+    is_extension = isinstance(arg, int) or (arg == ("+", True) and expected_type(b, 1) == LIST_TYPE)
+    if not is_extension or (kind := expected_type(b, 0)) not in _SEQUENCES or b.losses("memory"):
+        return False
+    target = as_type(b, b.peek(arg if isinstance(arg, int) else 1), LIST_TYPE)
+    b.require_memory(b.call(_EXTEND, target, as_type(b, b.peek(), kind)))
+    complete(b, 1)
+    return True
 
 
 @fast_path("list.reverse")
@@ -172,6 +186,8 @@ def join_or_repeat(b: Builder, arg: tuple[str, bool]) -> bool:
     joins = operator == "+" and kinds[0] == kinds[1] != STR_TYPE
     if not kind or not (joins or (operator == "*" and "PyLong_Type" in kinds)):
         return False
+    if joins and join_windows(b):
+        return True
     operands = [as_type(b, b.peek(depth), symbol or "") for depth, symbol in zip((1, 0), kinds, strict=True)]
     complete(b, 2, quietly(b, "PySequence_Concat" if joins else "PyNumber_Multiply", *operands, kind=kind))
     return True
@@ -221,6 +237,19 @@ def _extreme(b: Builder, site: Call) -> Item:
         raise NoFastPath
     best = b.call(_EXTREME, as_type(b, b.peek(), kind), b.const(0 if site.callee.name == "min" else 2))
     return Boxed(b.emit("guard_bound", best, bet="range"))
+
+
+@fast_path("bisect.bisect_left bisect.bisect_right")
+def _bisect(b: Builder, site: Call) -> Item:
+    kind = expected_type(b, site.depth(0)) if 2 <= site.count <= 4 else None
+    if kind not in _SEQUENCES or not has_plain_key(b, site.depth(1)) or any(each != "int" for each in site.kinds()[2:]):
+        raise NoFastPath
+    sequence = as_type(b, site.item(0), kind)
+    given = [number_at(b, site.depth(index)).raw for index in range(2, site.count)]
+    bounds = [*given, *[b.const(0), length_of(b, sequence, kind)][len(given) :]]
+    least_after = b.const(2 if site.callee.name.endswith("left") else 1)
+    place = b.call(_BISECT, sequence, to_object(b, site.item(1)), *bounds, least_after)
+    return b.integer(b.checked(place, b.compare(">=", place, 0), "range"))
 
 
 @fast_path("heapq.heappush heapq.heappop")

@@ -12,7 +12,7 @@ from wager.compiler.frontend.effects import exit_if_raised, make_frames_true, re
 from wager.compiler.frontend.estimate import DIRECT_CALL
 from wager.compiler.frontend.merge import merge
 from wager.compiler.frontend.routines import foreign
-from wager.compiler.frontend.sequels import DISCARD, FUSE, RESUME, Sequel
+from wager.compiler.frontend.sequels import DISCARD, FUSE, MOST_HELD, RESUME, Sequel
 from wager.compiler.frontend.state import Bytecode, Frame, Home
 from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Item, Number, Virtual
 from wager.compiler.frontend.variables import let_go
@@ -105,6 +105,9 @@ def call_function(
     """Make the current instruction a call that `can_enter` has allowed."""
     assert callee and callee.code is not None
     bytecode, sequel = b.bytecodes[callee.code], sequel._replace(held=len(held))
+    for item in list(b.stack):
+        if isinstance(item, Virtual) and item.is_window:
+            to_object(b, item)
     function, tables, parameters = prepare(b, target, callee, args, keywords)
     require_depth(b, sequel)
     subroutine = None
@@ -232,7 +235,9 @@ def _call_directly(b: Builder, frame: Frame) -> None:
     b.stack.pop()
     if not sequel.is_trivial:
         held = [to_object(b, b.stack.pop()) for _ in range(sequel.held)][::-1]
-        result = b.call(_CONCLUDE, result, b.const(sequel.word), *held, *[b.graph.null] * (3 - len(held)))
+        result = b.call(
+            _CONCLUDE, result, b.const(sequel.word(b.instruction.op)), *held, *[b.graph.null] * (MOST_HELD - len(held))
+        )
     outcome = Boxed(exit_if_raised(b, b.graph.true, result))
     offset = b.instruction.start if sequel.repeats else None
     resume_after_foreign(b, *([] if sequel.kind == DISCARD else [outcome]), offset=offset)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from wager.compiler.frontend.boxing import known_parts, to_object
 from wager.compiler.frontend.builder import Builder, handles
 from wager.compiler.frontend.control import unsupported
-from wager.compiler.frontend.effects import call_foreign, generic, resume_after_foreign
+from wager.compiler.frontend.effects import call_foreign, complete, generic, quietly, resume_after_foreign
 from wager.compiler.frontend.kinds import STR_TYPE
 from wager.compiler.frontend.routines import DICT_SET_ITEM, foreign, harmless, pure
 from wager.compiler.frontend.values import DICT_TYPE, SET_TYPE, TUPLE_TYPE, Boxed, Item, Virtual
@@ -130,7 +130,10 @@ def dict_update(b: Builder, depth: int) -> None:
 
 @handles("list_to_tuple")
 def list_to_tuple(b: Builder, arg: None) -> None:
-    generic(b, _TO_TUPLE, [b.peek()], 1, lambda made: Boxed(made, TUPLE_TYPE))
+    if b.losses("range"):
+        generic(b, _TO_TUPLE, [b.peek()], 1, lambda made: Boxed(made, TUPLE_TYPE))
+    else:
+        complete(b, 1, quietly(b, _TO_TUPLE.name, to_object(b, b.peek()), kind=TUPLE_TYPE))
 
 
 @handles("call_star")

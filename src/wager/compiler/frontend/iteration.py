@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial, reduce
 
 from wager.compiler.frontend import buffers, resuming
 from wager.compiler.frontend.boxing import as_type, to_object, unbox
@@ -181,15 +182,11 @@ def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
             (holding(b, source, _last_item(b, real, 1)), bounded(b, b.load(real, L.enumerate_index, ITERATORS))),
         )
     sources = b.load_ref(real, L.zip_sources.offset, ITERATORS)
-    usual = b.emit(
-        "and",
-        b.compare("==", b.load(real, L.zip_strict), 0),
-        b.compare("==", b.load(sources, L.size), len(facts.sources)),
-    )
-    sources = b.checked(sources, usual, "iterator")
+    sources = b.checked(sources, b.compare("==", b.load(sources, L.size), len(facts.sources)), "iterator")
     parts = [b.load_ref(sources, L.tuple_items.offset + 8 * index, ITERATORS) for index in range(len(facts.sources))]
     cursors = [_unpacked(b, part, inner) for part, inner in zip(parts, facts.sources, strict=True)]
-    return Virtual("zip", tuple(holding(b, cursor, _last_item(b, real, place)) for place, cursor in enumerate(cursors)))
+    sides = [holding(b, cursor, _last_item(b, real, place)) for place, cursor in enumerate(cursors)]
+    return Virtual("zip", (b.integer(b.load(real, L.zip_strict)), *sides))
 
 
 def _raws(iterator: Virtual) -> list[Value]:
@@ -214,7 +211,7 @@ def _is_steppable(item: Item) -> bool:
     """Something else may have got hold of a source, and made it real."""
     if not isinstance(item, Virtual) or item.kind not in ("counter", "cursor", "enumerate", "zip"):
         return False
-    sources = {"zip": item.parts, "enumerate": item.parts[:1]}.get(item.kind, ())
+    sources = {"zip": item.parts[1:], "enumerate": item.parts[:1]}.get(item.kind, ())
     return all(map(_is_steppable, sources)) and len(set(sources)) == len(sources)
 
 
@@ -229,6 +226,16 @@ def _has_next(b: Builder, iterator: Virtual) -> Value:
     for source in _sources(iterator):
         more = b.emit("and", more, _has_next(b, source))
     return more
+
+
+def _require_even_ends(b: Builder, iterator: Virtual) -> None:
+    """The iterator has ended. If a strict `zip` in it would raise, that is left to the interpreter."""
+    for part in within(iterator):
+        if isinstance(part, Virtual) and part.kind == "zip" and (is_strict := _raws(part)[0]).constant != 0:
+            some = reduce(partial(b.emit, "or"), [_has_next(b, source) for source in _sources(part)])
+            b.guard(
+                b.emit("or", b.compare("==", is_strict, 0), b.emit("or", _has_next(b, part), b.negate(some))), "range"
+            )
 
 
 def _advance(b: Builder, iterator: Virtual) -> Item:
@@ -271,7 +278,12 @@ def for_iter(b: Builder, arg: None) -> None:
         isinstance(part, Virtual) and part.buffer_form for part in within(iterator)
     )
     if isinstance(iterator, Virtual) and _is_steppable(iterator) and _is_private(b, iterator) and not is_refused:
-        fork(b, b.negate(_has_next(b, iterator)), finish, lambda: b.stack.append(_advance(b, iterator)))
+
+        def end(spent: Virtual = iterator) -> None:
+            _require_even_ends(b, spent)
+            finish()
+
+        fork(b, b.negate(_has_next(b, iterator)), end, lambda: b.stack.append(_advance(b, iterator)))
     types = [] if b.losses("iterator") or not isinstance(iterator, Boxed) else b.seen_types(0)
     if 0 < len(types) <= 3 and all(facts.symbol in STEPPED_TYPES for facts in types):
         dispatch(

@@ -6,12 +6,12 @@ from typing import NoReturn
 
 from wager.compiler.frontend.boxing import as_type, known_parts, to_object
 from wager.compiler.frontend.builder import Builder, PathEnded, handles
-from wager.compiler.frontend.builtins import INSTANCE_OF
 from wager.compiler.frontend.control import unsupported
 from wager.compiler.frontend.effects import complete, generic
 from wager.compiler.frontend.generic import are_distinct, require_usual
 from wager.compiler.frontend.mappings import found_in, probe_for
 from wager.compiler.frontend.receivers import as_container, container_kind
+from wager.compiler.frontend.reflection import INSTANCE_OF
 from wager.compiler.frontend.routines import COUNTED, NEW_TUPLE, foreign, harmless, pure
 from wager.compiler.frontend.sequences import SIZED, length_of
 from wager.compiler.frontend.values import DICT_TYPE, TUPLE_TYPE, TYPE_TYPE, Boxed, Item, Virtual

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from wager.compiler.frontend.boxers import boxer
 from wager.compiler.frontend.kinds import SINGLETONS
 from wager.compiler.frontend.routines import COUNTED, MAKERS
-from wager.compiler.frontend.sequels import CONSUME, DISCARD, FUSE, RESUME, Sequel
+from wager.compiler.frontend.sequels import CONSUME, DISCARD, FUSE, MOST_HELD, RESUME, Sequel
 from wager.compiler.frontend.state import Frame
 from wager.compiler.frontend.values import Boxed, Item, Number, Virtual
 from wager.compiler.ir.graph import Resume, Step, Value
@@ -79,7 +79,9 @@ class _Capture:
             stub = "deliver_item" if sequel.kind == RESUME else "deliver_generator"
             return self.step(stub, self.b.thread, self.addresses[frame.depth], result, *ways, sequel.detail)
         if not sequel.is_trivial:
-            result = self.step("conclude_call", result, sequel.word, *held, *[0] * (3 - len(held)))
+            result = self.step(
+                "conclude_call", result, sequel.word(frame.instruction.op), *held, *[0] * (MOST_HELD - len(held))
+            )
         offset = frame.instruction.start if sequel.repeats else frame.instruction.next
         return self.step("deliver", self.b.thread, self.addresses[frame.depth], offset, result, sequel.kind != DISCARD)
 

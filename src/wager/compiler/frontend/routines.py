@@ -45,9 +45,11 @@ MAKERS = {
     "cursor": harmless("make_cursor", "oi>O"),
     "enumerate": harmless("make_enumerate", "oi>O"),
     "wide": harmless("operate_on_ints", "ioo>O"),
+    "window": harmless("make_window", "oiii>O"),
+    "joined": harmless("make_joined", "oo>O"),
     "row": harmless("make_row", "oi>O"),
-    "zip": harmless("make_zip", "iooo>O"),
+    "zip": harmless("make_zip", "iiooo>O"),
 }
 """For each kind of virtual object, the stub that makes it real. It is given a count first if the parts can vary."""
-COUNTED = {"tuple": 5, "zip": 3, "generator": 5}
+COUNTED = {"tuple": 5, "zip": 4, "generator": 5}
 """The most parts that each of those can have."""

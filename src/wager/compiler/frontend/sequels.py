@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from wager.cpython.bytecode import release_order
 from wager.cpython.layout import COUNTS_C_CALLS
 
 PLAIN, CONSTRUCT, DISCARD, TRUTH, FALSITY, LENGTH, OPERATE, OPERATE_IN_PLACE, COMPARE, COMPARE_TO_BOOL = range(10)
-CONSUME, RESUME, FUSE = 10, 11, 12
-KIND_BITS = 4
+CONSUME, RESUME, FUSE, CALL_OBJECT = range(10, 14)
+MOST_HELD = 3
+KIND_MASK, BACKWARDS, DETAIL_SHIFT = 15, 16, 5
 
 
 class Sequel(NamedTuple):
@@ -20,13 +22,13 @@ class Sequel(NamedTuple):
     repeats: bool = False
     """The instruction then runs again, on the result."""
 
-    @property
-    def word(self) -> int:
-        return self.detail << KIND_BITS | self.kind
+    def word(self, op: str) -> int:
+        """What `conclude_call` needs to know."""
+        return self.detail << DETAIL_SHIFT | BACKWARDS * release_order(op, 2)[0] | self.kind
 
     @property
     def extra_depth(self) -> int:
-        return int(COUNTS_C_CALLS and self.kind in (CONSTRUCT, COMPARE, COMPARE_TO_BOOL))
+        return int(COUNTS_C_CALLS and self.kind in (CONSTRUCT, COMPARE, COMPARE_TO_BOOL, CALL_OBJECT))
 
     @property
     def is_trivial(self) -> bool:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from wager.compiler.frontend import text
 from wager.compiler.frontend.boxing import (
     any_kind,
+    as_type,
     expected_kind,
+    expected_type,
     known_parts,
     number_at,
     to_object,
@@ -50,6 +52,7 @@ INDEXED = (LIST_TYPE, TUPLE_TYPE, STR_TYPE, BYTES_TYPE, BYTEARRAY_TYPE)
 
 NEW_LIST = harmless("new_list", "*>O")
 _APPEND = harmless("list_append", "os>i", SHAPE)
+_STARRED = harmless("starred_part", "oi>M")
 _DELETE_ITEM, _UNPACK = foreign("PyObject_DelItem", "oo>j"), foreign("unpack", "oii>M")
 
 
@@ -185,7 +188,15 @@ def unpack_sequence(b: Builder, count: int) -> None:
 
 @handles("unpack_ex")
 def unpack_ex(b: Builder, arg: int) -> None:
-    _unpack_anything(b, arg & 255, arg >> 8)
+    before, after, kind = arg & 255, arg >> 8, expected_type(b, 0)
+    if kind not in (LIST_TYPE, TUPLE_TYPE) or after or b.losses("shape"):
+        _unpack_anything(b, before, after)
+        return
+    sequence = as_type(b, b.peek(), kind)
+    length = length_of(b, sequence, kind)
+    places = [b.emit("guard_index", b.const(index), length, bet="shape") for index in range(before)]
+    rest = b.emit("guard_bound", b.call(_STARRED, sequence, b.const(before)), bet="shape")
+    complete(b, 1, b.typed(rest, LIST_TYPE), *reversed([item_at(b, sequence, kind, place) for place in places]))
 
 
 def _unpack_anything(b: Builder, before: int, after: int) -> None:

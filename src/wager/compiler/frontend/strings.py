@@ -85,6 +85,11 @@ def contains(b: Builder, inverted: bool) -> bool:
     elif choices and whole.type == TUPLE_TYPE and expected_type(b, 1) == STR_TYPE and all(len(c) == 1 for c in choices):
         found = reduce(partial(b.emit, "or"), [b.compare("==", text.code_of(b, needle), ord(c)) for c in choices])
     elif expected_type(b, 0) == expected_type(b, 1) == STR_TYPE:
+        if choices:
+            code = text.code_of(b, needle)
+            is_among = among(b, code, set(map(ord, choices)))
+            answer = b.boolean(b.negate(is_among) if inverted else is_among)
+            b.cases([(b.compare("u<", code, 128), lambda: complete(b, 2, answer))], 90)
         found = b.compare(">", b.call(_CONTAINS, as_type(b, whole, STR_TYPE), as_type(b, needle, STR_TYPE)), 0)
     else:
         return False

@@ -24,7 +24,7 @@ from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.sequels import COMPARE_TO_BOOL, FALSITY, LENGTH, PLAIN, TRUTH, Sequel
 from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Home
 from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Item, Number, Virtual, within
-from wager.compiler.frontend.variables import flush, let_go, settle_sequel
+from wager.compiler.frontend.variables import flush, let_go, publish_all, settle_sequel
 from wager.compiler.ir.graph import Graph, Value
 from wager.compiler.ir.ops import OPS
 from wager.compiler.ir.types import INT, MAYBE, OBJECT, SLOTS, SOLID, VOID, Summary, Type
@@ -188,9 +188,7 @@ def require_stack(b: Builder) -> None:
 def invoke(b: Builder, subroutine: Subroutine, function: Item, parameters: list[Item], sequel: Sequel) -> None:
     state, base = b.state, len(b.stack)
     b.estimate.instructions += b.frame.frequency * subroutine.bytecode.seen_size
-    for key in [key for key in state.homes if key[0] == GLOBAL]:
-        flush(b, key)
-        state.homes.pop(key, None)
+    publish_all(b)
     b.frame.offset = b.instruction.next
     _keep_identity(b, parameters, _live_items(b, b.stack))
     b.stack.extend(map(state.latest, [function, *parameters]))

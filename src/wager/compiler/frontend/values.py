@@ -32,6 +32,8 @@ _VIRTUAL_TYPES = {
     "builtin": "PyCFunction_Type",
     "wide": INT_TYPE,
     "row": NDARRAY_TYPE,
+    "window": LIST_TYPE,
+    "joined": LIST_TYPE,
 }
 
 
@@ -110,10 +112,17 @@ class Virtual:
     """For a cursor over a buffer."""
 
     @property
+    def is_window(self) -> bool:
+        """A slice of a list, or a sum of slices, whose items are still only in that list."""
+        return self.kind in ("window", "joined")
+
+    @property
     def is_fragile(self) -> bool:
         """Foreign code could change what would be made: a class, a function, an array's shape, or a view's release."""
-        return self.kind in ("instance", "generator", "row") or (
-            self.kind == "cursor" and self.parts[0].type == VIEW_TYPE
+        return (
+            self.kind in ("instance", "generator", "row")
+            or self.is_window
+            or (self.kind == "cursor" and self.parts[0].type == VIEW_TYPE)
         )
 
     @property
@@ -126,7 +135,9 @@ class Virtual:
         if self.pause:
             twin = [] if self.pause.iterator is None else [(0, self.parts[self.pause.iterator])]
             return [*zip(self.pause.slots, self.parts[3:], strict=True), *twin]
-        cursors = enumerate(self.parts, self.kind == "enumerate") if self.kind in ("enumerate", "zip") else ()
+        cursors = (
+            enumerate(self.parts, 1 if self.kind == "enumerate" else -1) if self.kind in ("enumerate", "zip") else ()
+        )
         return [
             (place, each.parts[2])
             for place, each in cursors

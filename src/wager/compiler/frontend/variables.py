@@ -213,12 +213,15 @@ def publish(b: Builder, name: str) -> None:
         b.state.homes.pop((GLOBAL, name), None)
 
 
+def publish_all(b: Builder) -> None:
+    for name in [str(name) for depth, name in b.state.homes if depth == GLOBAL]:
+        publish(b, name)
+
+
 def keep_globals_apart(b: Builder, table: Value) -> None:
-    names = [str(name) for depth, name in b.state.homes if depth == GLOBAL]
-    if names and b.losses("globals"):
-        for name in names:
-            publish(b, name)
-    elif names:
+    if b.losses("globals"):
+        publish_all(b)
+    elif any(depth == GLOBAL for depth, _ in b.state.homes):
         b.guard(b.compare("!=", table, b.frames[0].globals), "globals")
 
 

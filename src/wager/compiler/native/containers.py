@@ -207,8 +207,10 @@ def make_enumerate(source: int, index: int) -> int:
 
 
 @stub
-def make_zip(count: int, first: int, second: int, third: int) -> int:
-    return instantiate(c.PyZip_Type, count, first, second, third)
+def make_zip(count: int, is_strict: int, first: int, second: int, third: int) -> int:
+    made = instantiate(c.PyZip_Type, count - 1, first, second, third)
+    L.zip_strict[made] = is_strict
+    return made
 
 
 @stub
@@ -232,7 +234,8 @@ def list_pop(target: int, index: int) -> int:
     length = L.size[target] - 1
     address = L.list_items[target] + 8 * index
     item = WORD[address]
-    if length < L.list_capacity[target] >> 1:
+    capacity = L.list_capacity[target]
+    if length < capacity >> 1 and (not length or length + (length >> 3) + 6 & ~3 != capacity):
         retain(item)
         c.PyList_SetSlice(target, index, index + 1, 0)  # This shrinks the list as `pop` does.
         return item

@@ -4,8 +4,9 @@ from wager.compiler.native.containers import free_container, items_of, keep_spar
 from wager.compiler.native.dicts import entries_of, is_watched, own_dict, own_values
 from wager.compiler.native.frames import code_of, frame_length
 from wager.compiler.native.instances import discard_instance
+from wager.compiler.native.keys import MEMBERS_LENGTH, SMALL_SET, list_members
 from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
-from wager.compiler.native.objects import SHARED, is_inert, let_go, release, retain
+from wager.compiler.native.objects import SHARED, is_inert, keep_if_dead_float, let_go, release, retain
 from wager.cpython.layout import (
     CLEARED,
     COLLECTED_FLAG,
@@ -143,27 +144,66 @@ def free_if_plain(target: int) -> int:
         free_shell(target)
         return 1
     elif kind in (c.PySet_Type, c.PyFrozenSet_Type) and not WORD[target + L.type_weak_offset[kind]]:
-        if not are_members_harmless(L.set_table[target], L.set_mask[target] + 1):
+        if not release_members(target):
             return free_after_trial(target)
     elif kind == c.PyDict_Type and L.keys_kind[L.dict_keys[target]] == UNICODE_KEYS and not is_watched(target):
         if not are_harmless(entries_of(L.dict_keys[target]) + 8, L.keys_count[L.dict_keys[target]], 16):
             return free_after_trial(target)
     elif kind in (c.PyGen_Type, c.PyCoro_Type):
         return free_finished(target)
+    elif L.type_flags[kind] & COLLECTED_FLAG and free_flat_instance(target):
+        return 1
     elif not is_inert(target) and kind != c.PyBytes_Type:
         return free_structure(target) or free_after_trial(target)
     release(target)
     return 1
 
 
-@inlined
-def are_members_harmless(items: int, count: int) -> int:
-    """As `are_harmless`, for the members of a set, which are all different."""
-    for index in range(count):
-        item = WORD[items + 16 * index]
+@stub
+def release_members(table: int) -> int:
+    """False, with nothing done, if one of note might die. A small set is left with none for CPython to release."""
+    if L.set_mask[table] < SMALL_SET:
+        members = scratch(MEMBERS_LENGTH)
+        list_members(table, members)
+        if release_harmless(members, L.set_size[table]):
+            L.set_size[table] = 0
+            return 1
+    for index in range(L.set_mask[table] + 1):
+        item = WORD[L.set_table[table] + 16 * index]
         item = item if item else c._Py_NoneStruct
         if L.refcount[item] == 1 and not is_inert(item) and not holds_only_inert(item):
             return 0
+    return 1
+
+
+@inlined
+def free_flat_instance(target: int) -> int:
+    """The usual instance: of a class with no base, and holding nothing that dies with it but floats."""
+    kind = L.type[target]
+    if (
+        L.type_dealloc[kind] != G.plain_dealloc[SHARED]
+        or L.type_base[kind] != c.PyBaseObject_Type
+        or is_observed(target)
+    ):
+        return 0
+    fields = target + L.size.offset
+    count = L.type_length[kind] - L.size.offset >> 3
+    if L.type_flags[kind] & MANAGED_DICT_FLAG:
+        values = own_values(target)
+        if not values or own_dict(target) or count > (L.type_weak_offset[kind] > 0):
+            return 0
+        fields = values + L.values_items.offset
+        count = L.keys_count[L.type_shared_keys[kind]]
+    for index in range(count):
+        field = WORD[fields + 8 * index]
+        if field and L.type[field] != c.PyFloat_Type and below(L.refcount[field] - 1, count):
+            return 0
+    for index in range(count):
+        field = WORD[fields + 8 * index]
+        if field and not keep_if_dead_float(field):
+            let_go(field)
+    untrack(target)
+    discard_instance(target)
     return 1
 
 

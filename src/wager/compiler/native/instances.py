@@ -1,6 +1,6 @@
 """Plain instances: making, filling and looking into them."""
 
-from wager.compiler.native.containers import construct, instantiate
+from wager.compiler.native.containers import construct, instantiate, make_method
 from wager.compiler.native.dicts import NOWHERE, add_value, instance_cell, own_values
 from wager.compiler.native.keys import UNKNOWN, quietly
 from wager.compiler.native.language import below, c, inlined, stub
@@ -10,13 +10,15 @@ from wager.cpython.layout import (
     INLINE_VALUES,
     MANAGED_DICT_FLAG,
     MATCH_SELF_FLAG,
-    METHOD_DESCRIPTOR_FLAG,
     OBJECT_MEMBER,
     TUPLE_FLAG,
     L,
 )
 from wager.cpython.memory import BYTE, WORD
 from wager.snapshot.shared import SPARE_CLASSES, SPARES, G
+
+AUDITED = 2
+"""A member with this flag raises an audit event when it is read."""
 
 
 @inlined
@@ -117,29 +119,69 @@ def own_cell(target: int, name: int) -> int:
 
 
 @stub
+def look_up(target: int, name: int) -> int:
+    """An attribute, with its low bit set if it is still to be bound; NOWHERE; or zero if only CPython can tell."""
+    if L.str_hash[name] == UNKNOWN:
+        c.PyObject_Hash(name)
+    if L.type[target] == c.PyType_Type:
+        return look_up_in_class(target, name)
+    cell = own_cell(target, name)
+    found: int = c._PyType_Lookup(L.type[target], name) if cell else 0
+    if not found:
+        return 0 if not cell else WORD[cell] if WORD[cell] else NOWHERE
+    if L.type[found] == c.PyFunction_Type or (is_built_in_method(found) and applies_to(found, target)):
+        return WORD[cell] if WORD[cell] else found | 1
+    if L.type[found] == c.PyMemberDescr_Type:
+        member = L.member_definition[found]
+        is_plain = L.member_type[member] == OBJECT_MEMBER and not L.member_flags[member] & AUDITED
+        return WORD[target + L.member_offset[member]] if is_plain and applies_to(found, target) else 0
+    if L.type[found] == c.tuple_getter and L.type_flags[L.type[target]] & TUPLE_FLAG:
+        index = L.getter_index[found]
+        return L.tuple_items[target + 8 * index] if below(index, L.size[target]) else 0
+    return 0 if L.type_get[L.type[found]] else WORD[cell] if WORD[cell] else found
+
+
+@inlined
+def is_built_in_method(found: int) -> int:
+    return L.type[found] in (c.PyMethodDescr_Type, c.PyWrapperDescr_Type)
+
+
+@inlined
+def applies_to(descriptor: int, target: int) -> int:
+    owner = L.descriptor_class[descriptor]
+    return owner == L.type[target] or c.PyType_IsSubtype(L.type[target], owner) & 1
+
+
+@stub
+def look_up_in_class(kind: int, name: int) -> int:
+    above = c._PyType_Lookup(c.PyType_Type, name)
+    found: int = c._PyType_Lookup(kind, name)
+    if above and not (found and is_built_in_method(above)):
+        return 0
+    if not found:
+        return NOWHERE
+    is_itself = L.type[found] == c.PyFunction_Type or is_built_in_method(found) or not L.type_get[L.type[found]]
+    return found if is_itself else 0
+
+
+@stub
 def find_value(target: int, name: int) -> int:
     """An attribute that is simply stored, or null."""
-    cell = own_cell(target, name)
-    found = c._PyType_Lookup(L.type[target], name) if cell else 0
-    if found and L.type[found] == c.PyMemberDescr_Type:
-        member = L.member_definition[found]
-        is_plain = (
-            L.member_type[member] == OBJECT_MEMBER and c.PyType_IsSubtype(L.type[target], L.descriptor_class[found]) & 1
-        )
-        return retain(WORD[target + L.member_offset[member]]) if is_plain else 0
-    if found and L.type[found] == c.tuple_getter and L.type_flags[L.type[target]] & TUPLE_FLAG:
-        index = L.getter_index[found]
-        return retain(L.tuple_items[target + 8 * index]) if below(index, L.size[target]) else 0
-    if not cell or (found and L.type_get[L.type[found]]):
-        return 0
-    return retain(WORD[cell] if WORD[cell] else found)
+    found = look_up(target, name)
+    return 0 if found & 1 or found == NOWHERE else retain(found)
 
 
 @stub
 def find_method(target: int, name: int) -> int:
-    cell = own_cell(target, name)
-    found = c._PyType_Lookup(L.type[target], name) if cell and not WORD[cell] else 0
-    return retain(found) if found and L.type_flags[L.type[found]] & METHOD_DESCRIPTOR_FLAG else 0
+    found = look_up(target, name)
+    return retain(found - 1) if found & 1 else 0
+
+
+@stub
+def attribute_or(target: int, name: int, default: int) -> int:
+    """As `getattr`. Null, with no error, if only CPython can tell."""
+    found = look_up(target, name)
+    return make_method(found - 1, target) if found & 1 else retain(default if found == NOWHERE else found)
 
 
 @stub

@@ -3,10 +3,10 @@
 A key is a word: an object, or an int as twice its value and one. A tuple that was never made is an array of those.
 """
 
-from wager.compiler.ir.types import INT_MIN
+from wager.compiler.ir.types import INT_MAX, INT_MIN
 from wager.compiler.native.containers import construct, items_of
 from wager.compiler.native.dicts import EMPTY, NOWHERE, entries_of, index_at
-from wager.compiler.native.language import below, c, c_int, call, inlined, stub
+from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, is_one_digit, is_plain, new_int, release, retain, small_value
 from wager.compiler.native.text import text_equal
 from wager.cpython.layout import GENERAL_KEYS, HASHED_TUPLES, L
@@ -18,8 +18,10 @@ LESS, SAME, MORE = 0, 1, 2
 _EQUAL, _LESS = 2, 0
 MODULUS = 2**61 - 1
 PRIME_1, PRIME_2, PRIME_5 = 11400714785074694791 - 2**64, 14029467366897019727 - 2**64, 2870177450012600261
-DEEPEST = 20
+DEEPEST, INFINITY = 20, 0x7FF << 52
 LINEAR_PROBES = 9
+SMALL_SET, NO_SIGNATURE = 256, 2
+MEMBERS_LENGTH = 8 * SMALL_SET
 
 
 @inlined
@@ -76,6 +78,8 @@ def equals_word(stored: int, word: int) -> int:
     if not word & 1:
         if stored == word or are_one_digit(stored, word):
             return stored == word or L.int_digits[stored] == L.int_digits[word]
+        if L.type[stored] == L.type[word] == c.PyUnicode_Type:
+            return L.str_length[stored] == L.str_length[word] and text_equal(stored, word)
         return compare_equal(stored, word, 0)
     if L.type[stored] == c.PyLong_Type:
         return small_value(stored) == word >> 1
@@ -158,16 +162,22 @@ def plain_order(left: int, right: int) -> int:
     return order_in_full(left, right)
 
 
+@inlined
+def rank_of(bits: int) -> int:
+    """Doubles, but for NaNs, are ordered as these are."""
+    return (bits & INT_MAX ^ bits >> 63) - (bits >> 63)
+
+
 @stub
 def order_in_full(left: int, right: int) -> int:
     kind = L.type[left]
     if kind == L.type[right] == c.PyLong_Type and small_value(left) != INT_MIN != small_value(right):
         return (small_value(left) >= small_value(right)) + (small_value(left) > small_value(right))
-    if kind == L.type[right] == c.PyFloat_Type and below(L.float_value[left] | L.float_value[right], 1 << 63):
-        # Doubles that are neither negative nor NaN are ordered as their bits are.
-        first = L.float_value[left]
-        second = L.float_value[right]
-        return (first >= second) + (first > second) if first <= 0x7FF << 52 and second <= 0x7FF << 52 else UNKNOWN
+    if kind == L.type[right] == c.PyFloat_Type:
+        first = rank_of(L.float_value[left])
+        second = rank_of(L.float_value[right])
+        is_ordered = -INFINITY <= first <= INFINITY and -INFINITY <= second <= INFINITY
+        return (first >= second) + (first > second) if is_ordered else UNKNOWN
     if kind == L.type[right] == c.PyUnicode_Type:
         order: int = c_int(c.PyUnicode_Compare(left, right)) + 1
         return order
@@ -322,9 +332,53 @@ def member_after(entry: int) -> int:
     return entry
 
 
+@inlined
+def list_members(table: int, members: int) -> None:
+    """Of a small set. There is no branch, since which slots are full is a toss-up."""
+    entry = L.set_table[table]
+    last = entry + 16 * L.set_mask[table]
+    while entry <= last:
+        key = WORD[entry]
+        WORD[members] = key
+        members += 8 * ((key != 0) & (WORD[entry + 8] != UNKNOWN))
+        entry += 16
+
+
+@inlined
+def signature_of(table: int) -> int:
+    """A bit for each hash in a frozenset; from 0 to 3, there is none. It is kept where only a set's `pop` looks."""
+    if L.type[table] != c.PyFrozenSet_Type or L.set_mask[table] >= SMALL_SET:
+        return 0
+    if below(L.set_finger[table], NO_SIGNATURE):
+        work_out_signature(table)
+    return L.set_finger[table]
+
+
+@stub
+def work_out_signature(table: int) -> None:
+    """Not at the first use, which may be the only one; and not where a member has code of its own to run."""
+    if not L.set_finger[table]:
+        L.set_finger[table] = 1
+        return
+    members = scratch(MEMBERS_LENGTH)
+    list_members(table, members)
+    bits = 0
+    for index in range(L.set_size[table]):
+        key = WORD[members + 8 * index]
+        if L.type[key] not in (c.PyLong_Type, c.PyUnicode_Type):
+            bits = 0
+            break
+        bits |= 1 << (hash_word(key, 0) & 63)
+    L.set_finger[table] = bits if bits & ~3 else NO_SIGNATURE
+
+
 @stub
 def is_subset(left: int, right: int) -> int:
     if L.set_size[left] > L.set_size[right]:
+        return 0
+    lefts = signature_of(left)
+    rights = signature_of(right)
+    if lefts & ~rights and lefts & ~3 and rights & ~3:
         return 0
     entry = L.set_table[left] - 16
     for _ in range(L.set_size[left]):

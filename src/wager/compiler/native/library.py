@@ -11,6 +11,7 @@ _MODULES = (
     "objects",
     "keys",
     "sequences",
+    "slices",
     "instances",
     "generators",
     "sequels",

@@ -48,6 +48,16 @@ def spare_ints(digits: int) -> int:
     return SHARED + 16 * (room_for(digits) - 1)
 
 
+@inlined
+def keep_if_dead_float(target: int) -> int:
+    if L.refcount[target] != 1 or L.type[target] != c.PyFloat_Type or G.spare_float_count[SHARED] >= SPARE_LIMIT:
+        return 0
+    NEXT_SPARE[target] = G.spare_floats[SHARED]
+    G.spare_floats[SHARED] = target
+    G.spare_float_count[SHARED] += 1
+    return 1
+
+
 @stub
 def release(target: int) -> None:
     """Dead numbers are kept for reuse, with their type and a count of one."""
@@ -55,10 +65,8 @@ def release(target: int) -> None:
         return
     if L.refcount[target] != 1:
         L.refcount[target] -= 1
-    elif L.type[target] == c.PyFloat_Type and G.spare_float_count[SHARED] < SPARE_LIMIT:
-        NEXT_SPARE[target] = G.spare_floats[SHARED]
-        G.spare_floats[SHARED] = target
-        G.spare_float_count[SHARED] += 1
+    elif keep_if_dead_float(target):
+        return
     elif L.type[target] == c.PyLong_Type and has_spare_room(digit_count(target)):
         spares = spare_ints(digit_count(target))
         NEXT_SPARE[target] = G.spare_ints[spares]
@@ -251,6 +259,16 @@ def box_unsigned(value: int, box: int) -> int:
 def is_cached(value: int) -> int:
     """One comparison, since a test of the sign may be a toss-up."""
     cached: int = below(value - SMALLEST_CACHED_INT, LARGEST_CACHED_INT - SMALLEST_CACHED_INT + 1)
+    return cached
+
+
+@inlined
+def is_cached_box(target: int) -> int:
+    """These lie in a row, in order of value."""
+    cached: int = below(
+        target - c.small_ints - SMALLEST_CACHED_INT * INT_OBJECT_SIZE,
+        (LARGEST_CACHED_INT - SMALLEST_CACHED_INT + 1) * INT_OBJECT_SIZE,
+    )
     return cached
 
 

@@ -19,7 +19,7 @@ from wager.compiler.native.objects import SHARED, release, survive_exhaustion
 from wager.compiler.native.watchers import RAISE, UNWIND, report_exception
 from wager.cpython.layout import EXPORTS_HELPERS, INTERPRETER_POPS, MONITORING, PAIRED_ITERATORS, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import FRAME_ROOM, PROFILE, QUESTION, RECORD, SITE, UNIT, YOUNG_SLACK, G
+from wager.snapshot.shared import FRAME_ROOM, MOST_YOUNG_SLACK, PROFILE, QUESTION, RECORD, SITE, UNIT, G
 
 CHUNK_LENGTH = 16384
 CLOCK_MONOTONIC = 1
@@ -119,7 +119,7 @@ def handle_pending(thread: int) -> int:
             c.PyErr_SetNone(error)
             release(error)
             failed = 1
-    G.young_limit[SHARED] = L.young_count[c.young] + YOUNG_SLACK * L.young_threshold[c.young] + 100
+    G.young_limit[SHARED] = L.young_count[c.young] + MOST_YOUNG_SLACK * L.young_threshold[c.young] + 100
     return failed
 
 
@@ -189,7 +189,7 @@ def unit_at(site: int, thread: int, code: int, offset: int) -> int:
     return unit
 
 
-@stub
+@inlined
 def run_unit(unit: int, frame: int, thread: int) -> int:
     """Run compiled code in the current frame, and give its status."""
     top = L.thread_stack_top[thread]
@@ -197,19 +197,31 @@ def run_unit(unit: int, frame: int, thread: int) -> int:
         return run_in_new_chunk(unit, frame, thread)
     if PAIRED_ITERATORS and stack_top(frame) > stack_base(frame):
         make_iterators_real(frame)
+    status = enter_unit(unit, frame, thread)
+    return run_after_polls(unit, frame, thread) if status == POLLED else status
+
+
+@inlined
+def enter_unit(unit: int, frame: int, thread: int) -> int:
+    UNIT.entries[unit] += 1
+    G.running[SHARED] = unit
+    status: int = call(UNIT.function[unit], frame, thread)
+    G.running[SHARED] = 0
+    return status
+
+
+@stub
+def run_after_polls(unit: int, frame: int, thread: int) -> int:
     while True:
-        UNIT.entries[unit] += 1
-        G.running[SHARED] = unit
-        status: int = call(UNIT.function[unit], frame, thread)
-        G.running[SHARED] = 0
-        if status != POLLED:
-            return status
         site = PROFILE.sites[UNIT.profile[unit] + 8 * offset_of(frame)]
         if not site or not SITE.unit[site] or not SITE.is_loop[site]:
             return RESUME
         if has_pending(thread) or not settle(thread, unit) or not has_stack(thread):
             return RESUME
         unit = SITE.unit[site]
+        status = enter_unit(unit, frame, thread)
+        if status != POLLED:
+            return status
 
 
 @stub
@@ -249,24 +261,28 @@ def run_in_new_chunk(unit: int, frame: int, thread: int) -> int:
     return status
 
 
-@stub
+@inlined
 def conclude(thread: int, frame: int, status: int) -> int:
     """Unlink a frame that compiled code has left, and interpret the rest of it. Gives its result."""
+    if status <= POLLED:
+        return conclude_unfinished(thread, frame, status)
+    unlink(thread, frame)
+    return status
+
+
+@stub
+def conclude_unfinished(thread: int, frame: int, status: int) -> int:
     if status == RAISED:
         add_traceback(thread)
         report_exception(thread, frame, RAISE, offset_of(frame))
         trim_stack(frame, 0)
         report_exception(thread, frame, UNWIND, offset_of(frame))
     unlink(thread, frame)
-    if status == RAISED:
-        return 0
-    if status > POLLED:
-        return status
-    result: int = c.interpret(thread, frame)
+    result: int = 0 if status == RAISED else c.interpret(thread, frame)
     return result
 
 
-@stub
+@inlined
 def finish_frame(thread: int, frame: int, status: int, extra_depth: int) -> int:
     """As `conclude`, for a frame that compiled code pushed."""
     result = conclude(thread, frame, status)

@@ -1,12 +1,14 @@
 """Finishing an instruction whose call of a Python function was left to the interpreter."""
 
 from wager.compiler.frontend.sequels import (
+    BACKWARDS,
     COMPARE,
     COMPARE_TO_BOOL,
     CONSTRUCT,
     CONSUME,
+    DETAIL_SHIFT,
     FALSITY,
-    KIND_BITS,
+    KIND_MASK,
     LENGTH,
     OPERATE,
     OPERATE_IN_PLACE,
@@ -22,8 +24,8 @@ from wager.cpython.memory import WORD
 @stub
 def conclude_call(result: int, sequel: int, first: int, second: int, third: int) -> int:
     """Steals the result and the operands."""
-    kind = sequel & (1 << KIND_BITS) - 1
-    detail = sequel >> KIND_BITS
+    kind = sequel & KIND_MASK
+    detail = sequel >> DETAIL_SHIFT
     outcome = result
     if result and kind == CONSTRUCT:
         outcome = retain(first)
@@ -45,9 +47,9 @@ def conclude_call(result: int, sequel: int, first: int, second: int, third: int)
     else:
         retain(outcome)
     release(result)
-    release(first)
+    release(third if sequel & BACKWARDS else first)
     release(second)
-    release(third)
+    release(first if sequel & BACKWARDS else third)
     if not outcome or kind not in (TRUTH, FALSITY, COMPARE_TO_BOOL):
         return outcome
     truth = c_int(c.PyObject_IsTrue(outcome))

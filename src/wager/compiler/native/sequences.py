@@ -1,28 +1,28 @@
-"""Searching, slicing and reordering lists and tuples, and stepping through dicts and sets."""
+"""Searching and reordering lists and tuples, and stepping through dicts and sets."""
 
 from wager.compiler.native.containers import (
-    allocate_list,
     construct,
     items_of,
     list_append,
     list_pop,
-    make_slice,
-    make_span,
 )
 from wager.compiler.native.dicts import entries_of
 from wager.compiler.native.keys import (
     LESS,
+    MEMBERS_LENGTH,
+    SMALL_SET,
     UNKNOWN,
     equals_word,
     is_number,
+    list_members,
     member_after,
     plain_order,
     quietly,
     succeeded,
 )
-from wager.compiler.native.language import below, c, inlined, scratch, stub
-from wager.compiler.native.objects import is_inert, let_go, release, retain, small_value
-from wager.cpython.layout import GENERAL_KEYS, HASHED_TUPLES, L
+from wager.compiler.native.language import below, c, scratch, stub
+from wager.compiler.native.objects import is_cached, is_cached_box, release, retain, small_value
+from wager.cpython.layout import GENERAL_KEYS, HASHED_TUPLES, INT_OBJECT_SIZE, L
 from wager.cpython.memory import BYTE, WORD
 
 ENDED = 1
@@ -32,7 +32,15 @@ ENDED = 1
 def index_in(sequence: int, word: int) -> int:
     """-1 if it is not there, and -2 if only CPython can tell."""
     items = items_of(sequence)
-    for index in range(L.size[sequence]):
+    first = 0
+    box = word
+    if word & 1:
+        box = c.small_ints + (word >> 1) * INT_OBJECT_SIZE if is_cached(word >> 1) else 0
+    while first < L.size[sequence] and is_cached_box(box) and is_cached_box(WORD[items + 8 * first]):
+        if WORD[items + 8 * first] == box:
+            return first
+        first += 1
+    for index in range(first, L.size[sequence]):
         same = equals_word(WORD[items + 8 * index], word)
         if same:
             return index if same > 0 else -2
@@ -60,16 +68,39 @@ def are_text(sequence: int) -> int:
 @stub
 def extreme_of(source: int, better: int) -> int:
     is_set = L.type[source] in (c.PySet_Type, c.PyFrozenSet_Type)
+    count = L.set_size[source] if is_set else L.size[source]
     place = L.set_table[source] - 16 if is_set else items_of(source) - 8
+    if is_set and L.set_mask[source] < SMALL_SET:
+        place = scratch(MEMBERS_LENGTH) - 8
+        list_members(source, place + 8)
+        is_set = False
     best = 0
-    for _ in range(L.set_size[source] if is_set else L.size[source]):
+    for _ in range(count):
         place = member_after(place) if is_set else place + 8
-        order = plain_order(WORD[place], best) if best else better
+        item = WORD[place]
+        if is_cached_box(item) and is_cached_box(best):
+            order: int = (item >= best) + (item > best)
+        else:
+            order = plain_order(item, best) if best else better
         if order == UNKNOWN:
             return 0
-        if order == better:
-            best = WORD[place]
+        best = item if order == better else best
     return best
+
+
+@stub
+def bisect_in(sequence: int, item: int, low: int, high: int, least_after: int) -> int:
+    """The item goes after those to which its order is at least `least_after`. -1 if only CPython can tell."""
+    if low < 0 or not below(high, L.size[sequence] + 1):
+        return -1
+    while low < high:
+        middle = low + high >> 1
+        order = plain_order(item, WORD[items_of(sequence) + 8 * middle])
+        if order == UNKNOWN:
+            return -1
+        low = middle + 1 if order >= least_after else low
+        high = high if order >= least_after else middle
+    return low
 
 
 @stub
@@ -82,64 +113,6 @@ def list_extend(target: int, source: int) -> int:
     result = quietly(c._PyList_Extend, target, source, 0)
     release(result)
     return result
-
-
-@inlined
-def clamp(index: int, length: int, backwards: int) -> int:
-    if index < 0:
-        index += length
-        return index if index >= 0 else -backwards
-    return index if index < length else length - backwards
-
-
-@stub
-def make_slice_of(sequence: int, start: int, stop: int, step: int) -> int:
-    kind = L.type[sequence]
-    first = clamp(start, L.size[sequence], step < 0)
-    last = clamp(stop, L.size[sequence], step < 0)
-    if kind == c.PyList_Type:
-        count = first - last if step < 0 else last - first
-        if count > 0 and step not in (1, -1):
-            count = (count - 1) // (-step if step < 0 else step) + 1
-        made = allocate_list(count if count > 0 else 0)
-        if not made:
-            c.PyErr_Clear()
-            return 0
-        items = L.list_items[made]
-        source = L.list_items[sequence] + 8 * first
-        for index in range(count):
-            WORD[items + 8 * index] = retain(WORD[source + 8 * index * step])
-        return made
-    if step == 1 and kind == c.PyBytes_Type and 0 < last - first < L.size[sequence]:
-        return quietly(c.PyBytes_FromStringAndSize, sequence + L.bytes_items.offset + first, last - first, 0)
-    if step == 1 and kind != c.PyBytes_Type:
-        return quietly(c.PyUnicode_Substring if kind == c.PyUnicode_Type else c.PyTuple_GetSlice, sequence, first, last)
-    span = make_span(make_slice, start, stop, step)
-    made = quietly(c.PyObject_GetItem, sequence, span, 0)
-    release(span)
-    return made
-
-
-@stub
-def assign_slice(target: int, start: int, stop: int, source: int) -> int:
-    """Zero, with nothing done, if an object that is not inert might be freed."""
-    start = clamp(start, L.size[target], 0)
-    count = clamp(stop, L.size[target], 0) - start
-    items = L.list_items[target] + 8 * start
-    for index in range(count):
-        old = WORD[items + 8 * index]
-        if below(L.refcount[old] - 1, count) and not is_inert(old):
-            return 0
-    if count != L.size[source] or source == target:
-        return succeeded(c.PyList_SetSlice(target, start, start + count, source))
-    news = L.list_items[source]
-    for index in range(count):
-        old = WORD[items + 8 * index]
-        new = WORD[news + 8 * index]
-        if new != old:
-            WORD[items + 8 * index] = retain(new)
-            let_go(old)
-    return 1
 
 
 @stub
