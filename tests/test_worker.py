@@ -173,6 +173,21 @@ run_until(lambda: sum(map(tiny, range(20000))), is_out)
     assert sys.version_info < (3, 12) or any("did not pay" in line for line in outcome.section("Compiled"))
 
 
+def test_the_stubs_that_busy_code_calls_are_polished_first(watched):
+    outcome = watched("""
+def look_up(table={(i, i): i for i in range(50)}, keys=[(i, i) for i in range(50)] * 200):
+    total = 0
+    for key in keys:
+        total += table[key] * 3 % 7 + (table[key] ^ total) % 5 if total else id(key) * 0 + 1
+    return total
+
+runtime("polishing").IDLE_IN_FIRST_RUN = 999
+run_until(look_up, lambda known=planner(): known.stubs and "find_object_in_dict" in known.stubs.polished)
+print(planner().stubs.is_draft)
+""")
+    assert outcome.stdout == "True\n"
+
+
 def test_a_program_that_clears_its_exit_handlers_still_ends(write, mark):
     source = """
 import atexit

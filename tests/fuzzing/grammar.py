@@ -32,6 +32,7 @@ BRANCHES = {
         "ord(t[<int>])", "<callee>(<n>, <n>)", "<callee>(<n>, b=<n>)", "o.get(<n>)", "p.get(<n>)", "o.double",
         "(o + Box(<n>)).v", "Box(<n>).v", "Slot(<n>).get(<n>)", "(lambda z: z + <n>)(<n>)", "bump(<n>)", "peek(<n>)",
         "sum(<items>)", "sum(<n> for j in <items>)", "max(<items>)", "min(<n> for j in <items>)", "next(it, <n>)",
+        "(<n> ** <power>)", "o(<n>)", "p(<n>, <any>)", "getattr(<any>, <name>, <n>)", "bisect(xs, <n>)",
         "(<n>, <any>)[0]", "math.sqrt(<n>)", "math.floor(<n>)", "xs.pop()",
     ],
     "int": ["(<int> + <int>)", "(<int> - <small>)", "(<int> % 3)", "(<int> * <small>)", "(<int> & 3)", "(<int> // 2)"],
@@ -40,11 +41,12 @@ BRANCHES = {
         "<int> < <int>", "<int> >= <small>", "0 <= <int> < len(xs)", "(not <n>)", "(<test> and <test>)",
         "(<test> or <test>)", "<n> in xs", "<key> in d", "<key> not in s", "<text> == <text>", "u is None", "o is p",
         "isinstance(<any>, (int, Box))", "any(<test> for j in <items>)", "all(<test> for j in <items>)",
-        "(<n>, <n>) < (<n>, <n>)", "o < p", "xs == <list>",
+        "(<n>, <n>) < (<n>, <n>)", "o < p", "xs == <list>", "hasattr(<any>, <name>)",
+        "frozenset(<items>) <= FEW", '<text> in "a3"',
     ],
     "any": ["<n>", "Noisy(<int>)", "Box(<any>)", "Slot(<any>)", "[<any>, <any>]",
         "(<any>, <any>)", '{"a": <any>, "b": u}'],
-    "text": ["(<text> + <text>)[:9]", "t[<int>]", 'f"{<n>}"[:5]', "str(<int>)", "<text>[<int>:]", "<text>.upper()"],
+    "text": ["(<text> + <text>)[:9]", "t[<int>]", "f'{<n>}'[:5]", "str(<int>)", "<text>[<int>:]", "<text>.upper()"],
     "key": ["<int>", "(<int>, <text>)", "<text>", "<n>"],
     "items": [
         "<producer>(<n>, <n>)", "<producer>(<n>, <n>)", "(<n> for j in <items>)", "range(<int> % 4)", "<list>", "it",
@@ -60,6 +62,8 @@ SIMPLE = [
     "o = Box(<n>)", "p = Slot(<n>)", "t = <text>",
     "xs = <list>", "xs[<int>:<int>] = [<n>][len(xs) // 8:]",
     "d[<key>] = <n>", "d[<key>] = d.get(<key>, 0) + <n>", "d.pop(<key>, 0)",
+    "xs[:<int>] = xs[<int>::-1][:4]", "xs[:i + 1] = xs[i::-1]", "xs[j:] = xs[<int>:] + xs[j:<int>]; del xs[8:]",
+    "b, *xs = xs", "len(xs) < 8 and xs.extend(<list>)",
     "s.add(<int>)", "s.discard(<int>)", "j = <int>", "it = iter(<items>)", "peek(0)", "note(<any>)", "a, *xs = <items>",
     "if <test>: <jump>", "if <test>: <jump>", "if <test>: del u", "c = <n>; note(c is c)",
 ]  # fmt: skip
@@ -76,7 +80,7 @@ COMPOUND = [
     "for i in xs:<quiet>",
     "for i in <items>:<loop>", "if <test>:<block>", "if <test>:<block>else:<block>", "for i in range(4):<loop>",
     "for j in range(i % 4, len(xs)):<loop>", "for i, c in enumerate(<items>):<loop>",
-    "for b, c in zip(<items>, xs):<loop>",
+    "for b, c in zip(<items>, xs):<loop>", "for b, c in zip(xs, <items>, strict=True):<loop>",
     "for j in <items>:<loop>else:<block>", "for j, c in d.items():<loop>", "while fuel and <test>:<while>",
     "try:<block>except (ArithmeticError, LookupError):<block>", "try:<block>finally:<block>",
     "try:<block>except Exception as error:<handler>", "with Guard(<test>) as u:<block>",
@@ -88,13 +92,16 @@ CHANGES = [
     "Slot.__lt__ = lambda self, other: 1", "first.__defaults__ = (0.5,)", "Box.v = 7",
 ]  # fmt: skip
 PRELUDE = """
+from bisect import bisect
 G = 5
+FEW = frozenset({0, 1, 2, 4, 66})
 class Base:
     __slots__ = ()
     __match_args__ = ("v",)
     def __init__(self, v): self.v = v
     def __repr__(self): return f"{type(self).__name__}({self.v!r})"
     def __add__(self, other): return Box(self.v + other.v)
+    def __call__(self, n, other=None): return self.v - n
     def __lt__(self, other): return self.v < other.v
     def __iter__(self):
         yield self.v
@@ -158,6 +165,8 @@ class Writer:
             "plain": "a b c i <place> <small>".split(),
             "factor": "3 1000003 2**40 2**44 2**40".split(),
             "sign": "+ - & | ^ // %".split(),
+            "power": "2 2 3 -1 0.5 -1.5".split(),
+            "name": ['"v"', '"held"', '"double"', '"real"'],
             "other": ["Slot(2)", "Box(2)", "o"],
             "mask": "255 -8 2**62 -2**32 (2**64-1) k".split(),
             "callee": self.callees,

@@ -37,6 +37,6 @@ def make_puzzle(clues):
 
 
 random.seed(4)
-for _ in range(max(1, round(1200 * SCALE))):
+for _ in range(max(1, round(3600 * SCALE))):
     solution = solve(make_puzzle(34))
     print("".join(str(solution[0, column]) for column in range(9)))

@@ -50,12 +50,12 @@ def _fulfil(order: Order) -> bytes:
 
 
 def _start_polishing(order: Order, socket: int) -> int:
-    """A child does it, with time that nothing else wants. Gives the pipe that its answer comes through."""
+    """A child does it, at a low priority. Gives the pipe that its answer comes through."""
     reading, writing = os.pipe()
     if not os.fork():
         try:
             os.close(socket)
-            os.nice(19 if len(os.sched_getaffinity(0)) > 1 else 5)
+            os.nice(10 if len(os.sched_getaffinity(0)) > 1 else 5)
             _write(writing, _fulfil(order))
         finally:
             os._exit(0)
@@ -80,7 +80,9 @@ def _write(descriptor: int, message: bytes) -> None:
 
 def _detach(socket: int, lifeline: int) -> None:
     """When the program's end of the lifeline closes, the kernel kills this process group, even if it is stuck."""
-    os.setsid()
+    os.setpgid(
+        0, 0
+    )  # In a session of its own, the kernel might weigh it apart from the program, whatever its priority.
     os.chdir("/")
     os.umask(0o077)
     low, high = sorted((socket, lifeline))

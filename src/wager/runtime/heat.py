@@ -11,8 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
 
-HALF_LIFE, RECENT = 64, 16
+HALF_LIFE, RECENT = 64, 64
 """In samples."""
+SCATTERED, FOCUSED = 0.75, 0.93
+"""How often a sample finds code that a recent one did: in large libraries, and in most scripts."""
 
 
 class Heat:
@@ -20,11 +22,15 @@ class Heat:
 
     def __init__(self) -> None:
         self.sample_count = 0
-        self.focus = 0.0
-        """How often the running code is one that a recent sample found."""
+        self._repeats = 0.0
         self._weights: dict[int, float] = {}
         self._recent: list[int] = []
         self._slots = allocate(8 * MOST_SAMPLED)
+
+    @property
+    def focus(self) -> float:
+        """From 0 to 1: how much of the time is in a few functions, whose compiling would soon be repaid."""
+        return min(max(self._repeats - SCATTERED, 0) / (FOCUSED - SCATTERED), 1) ** 2
 
     def of(self, address: int) -> float:
         return self._weights.get(address, 0.0)
@@ -50,5 +56,5 @@ class Heat:
         return list(codes.values())
 
     def _note_running(self, address: int) -> None:
-        self.focus += ((address in self._recent) - self.focus) / min(self.sample_count, 2 * RECENT)
+        self._repeats += ((address in self._recent) - self._repeats) / min(1 + self.sample_count / 2, RECENT)
         self._recent = [address, *self._recent[: RECENT - 1]]

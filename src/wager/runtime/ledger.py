@@ -12,17 +12,19 @@ from wager.snapshot.shared import G
 
 CROSSING, LOGGED_EVENT, FAILURE, TICK = 30e-9, 35e-9, 300e-9, 50e-6
 """Prices: of a hook's call, a logged instruction, a failed guard, and taking the GIL."""
+WORKER_SHARES = {1: 1.0, 2: 0.08}
+"""By the count of cores, how much of the worker's time the program loses. Two are often threads of one."""
 OVERDRAFT = 0.02
 """Allowed to a job that has begun, since half of one is worth little."""
-FAIR_SAVING, FIRST_GUARDS = 0.25, 200
+FAIR_SAVING, FIRST_GUARDS = 0.65, 200
 """Credit starts as if code with this many guards had been compiled, with this saving."""
 ALLOWANCE, LATE_ALLOWANCE, LATE = 0.004, 0.012, 4.0
 """The share of the run that may be spent even if nothing is gained, and what is added after some seconds."""
-LEAST_CREDIT, MOST_CREDIT, EARLY_CREDIT = 0.03, 0.12, 0.12
+LEAST_CREDIT, MOST_CREDIT, EARLY_CREDIT = 0.03, 0.2, 0.16
 """What may be spent ahead of savings, and the share of the run so far that the second may come to."""
 FIRST_CREDIT, SHORT_RUN = 0.005, 0.4
 """There is this much at once. The least credit and the overdraft come once the program has run this long."""
-LEAST_HOPE, PROMISING, LARGEST_LOAN = 0.6, 2, 1.5
+LEAST_HOPE, PROMISING, LARGEST_LOAN = 1.0, 2, 1.5
 GRANT = 0.1
 AMPLE, SHARE_WINDOW = 0.03, 0.03
 
@@ -34,7 +36,6 @@ def unit_profit(unit: Unit) -> float:
 class Ledger:
     def __init__(self) -> None:
         self.focus = 0.0
-        """From 0 to 1: how much of the time is in a few functions, whose compiling would soon be repaid."""
         self.compiled_share = 0.0
         """Of the time just gone."""
         self._started = self._share_since = monotonic()
@@ -51,7 +52,7 @@ class Ledger:
 
     def end_tick(self, worker_time: float) -> None:
         self._planning, self._tick_started = self._planning_so_far() + TICK, None
-        self._worker = worker_time * (CORES == 1)
+        self._worker = worker_time * WORKER_SHARES.get(CORES, 0)
         if CORES > 1:  # Credit that has been spent is not called in, or one poor unit could halt a good start.
             self._written_off += max(-OVERDRAFT - self.funds, 0)
 
@@ -87,11 +88,11 @@ class Ledger:
     def funds(self) -> float:
         elapsed = monotonic() - self._started
         credit = FIRST_CREDIT + self._hope * LEAST_CREDIT * (not self.is_young)
-        credit += max(self._hope, LEAST_HOPE) * min(MOST_CREDIT, EARLY_CREDIT * elapsed + FIRST_CREDIT) * self.focus**4
+        credit += max(self._hope, LEAST_HOPE) * min(MOST_CREDIT, EARLY_CREDIT * elapsed + FIRST_CREDIT) * self.focus
         # On 3.11, good code makes a loss until there is enough of it.
         credit += min(max(self._hope - PROMISING, 0) / 16 * elapsed, LARGEST_LOAN)
         if CORES == 1:  # Nothing can be compiled without a much larger loan.
-            credit += self._hope * self.focus**4 * elapsed / 2
+            credit += self._hope * self.focus * elapsed / 2
         allowance = ALLOWANCE * elapsed + LATE_ALLOWANCE * max(elapsed - LATE, 0)
         return self.profit + allowance + credit + self._written_off
 

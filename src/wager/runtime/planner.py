@@ -172,7 +172,7 @@ class Planner:
 
     def _adopt_stubs(self, answer: Artefact | Refusal) -> None:
         if isinstance(answer, Artefact):
-            stubs = Stubs(answer)
+            stubs = Stubs(answer, is_new=self.supplier.worker_time > 0)
             self.hooks, self.stubs = install_hooks(stubs, self.options.eager), stubs
             self.name_for_perf(stubs.mapping, "")
 

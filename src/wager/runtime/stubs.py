@@ -56,7 +56,9 @@ _RAW_DOMAIN, _ALLOCATOR = 0, Structure("context malloc calloc realloc free")
 
 
 class Stubs:
-    def __init__(self, artefact: Artefact) -> None:
+    def __init__(self, artefact: Artefact, is_new: bool) -> None:
+        self.is_new = is_new
+        """They did not come from the cache."""
         self.symbols = {symbol: id(kind) for kind, symbol in KNOWN_TYPES.items()}
         self.symbols |= {symbol: id(name) for symbol, name in _NAMES.items()}
         self.symbols |= {"shared": SHARED, "young": YOUNG, "small_ints": id(0), "nowhere": allocate(8)}

@@ -9,7 +9,7 @@ HELPER = 0.25
 """A call that is not foreign still does work that the interpreter would have done in the same way."""
 DIRECT_CALL = 12
 """The instructions that a direct call is worth."""
-BREAK_EVEN, FULL, MOST_SAVING = 6, 60, 2.0
+BREAK_EVEN, FULL, MOST_SAVING = 4, 40, 2.0
 """Instructions for each foreign call or entry, and the seconds that a second of the best code is taken to save."""
 
 
@@ -21,4 +21,4 @@ class Estimate:
     @property
     def saving(self) -> float:
         run = self.instructions / max(self.interruptions, 1e-9)
-        return MOST_SAVING * math.pow(min(max(run - BREAK_EVEN, 0) / (FULL - BREAK_EVEN), 1), 1.4)
+        return MOST_SAVING * math.pow(min(max(run - BREAK_EVEN, 0) / (FULL - BREAK_EVEN), 1), 1.15)
