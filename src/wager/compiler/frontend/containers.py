@@ -257,7 +257,7 @@ def _heap(b: Builder, site: Call) -> Item:
     pushes = site.callee.name == "heapq.heappush"
     following = b.frame.bytecode.code.sites.get(b.instruction.next)
     items = b.feedback(0).types if pushes else following.operands[0].types if following and following.operands else []
-    is_plain = all(facts.is_plain_key and not facts.equal_by_identity for facts in items)
+    is_plain = bool(items) and all(facts.is_plain_key and not facts.equal_by_identity for facts in items)
     if site.count != 1 + pushes or expected_type(b, pushes) != LIST_TYPE or not is_plain:
         raise NoFastPath
     heap = as_type(b, b.peek(pushes), LIST_TYPE)
