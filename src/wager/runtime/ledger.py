@@ -12,8 +12,6 @@ from wager.snapshot.shared import G
 
 CROSSING, LOGGED_EVENT, FAILURE, TICK = 30e-9, 35e-9, 300e-9, 50e-6
 """Prices: of a hook's call, a logged instruction, a failed guard, and taking the GIL."""
-WORKER_SHARES = {1: 1.0, 2: 0.08}
-"""By the count of cores, how much of the worker's time the program loses. Two are often threads of one."""
 OVERDRAFT = 0.02
 """Allowed to a job that has begun, since half of one is worth little."""
 FAIR_SAVING, FIRST_GUARDS = 0.65, 200
@@ -52,7 +50,7 @@ class Ledger:
 
     def end_tick(self, worker_time: float) -> None:
         self._planning, self._tick_started = self._planning_so_far() + TICK, None
-        self._worker = worker_time * WORKER_SHARES.get(CORES, 0)
+        self._worker = worker_time * (CORES == 1)
         if CORES > 1:  # Credit that has been spent is not called in, or one poor unit could halt a good start.
             self._written_off += max(-OVERDRAFT - self.funds, 0)
 
