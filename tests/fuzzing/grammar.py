@@ -33,6 +33,7 @@ BRANCHES = {
         "(o + Box(<n>)).v", "Box(<n>).v", "Slot(<n>).get(<n>)", "(lambda z: z + <n>)(<n>)", "bump(<n>)", "peek(<n>)",
         "sum(<items>)", "sum(<n> for j in <items>)", "max(<items>)", "min(<n> for j in <items>)", "next(it, <n>)",
         "(<n> ** <power>)", "o(<n>)", "p(<n>, <any>)", "getattr(<any>, <name>, <n>)", "bisect(xs, <n>)",
+        "steps(<int> % 9, <n>)",
         "(<n>, <any>)[0]", "math.sqrt(<n>)", "math.floor(<n>)", "xs.pop()",
     ],
     "int": ["(<int> + <int>)", "(<int> - <small>)", "(<int> % 3)", "(<int> * <small>)", "(<int> & 3)", "(<int> // 2)"],
@@ -51,6 +52,7 @@ BRANCHES = {
     "items": [
         "<producer>(<n>, <n>)", "<producer>(<n>, <n>)", "(<n> for j in <items>)", "range(<int> % 4)", "<list>", "it",
         "(<n> for j in <items> if <test>)", "range(<int>, <int> % 5)", "range(len(xs))", "o",
+        "(j + k for j, k in product((1, <int>), range(2)))",
     ],
     "list": ["[<n> for j in <items>]", "list(<items>)", "xs[<int>:<int>]", "(xs + [<n>])[:8]", "xs[::-1]",
         "sorted(<items>)"],
@@ -93,6 +95,8 @@ CHANGES = [
 ]  # fmt: skip
 PRELUDE = """
 from bisect import bisect
+from functools import cache
+from itertools import product
 G = 5
 FEW = frozenset({0, 1, 2, 4, 66})
 class Base:
@@ -126,6 +130,8 @@ def make_bump(total):
         return total
     return bump
 bump = make_bump(0)
+@cache
+def steps(n, base): return base + 1 if n < 2 else steps(n - 1, base) + steps(n - 2, base)
 """
 LOCALS = {
     "c": "2", "i": "0", "j": "1", "k": "3", "u": "None", "t": '"ab3"', "xs": "[a, 2, b, 4]", "d": "{1: a, 2: 3}",

@@ -104,6 +104,10 @@ _LIBRARY_TYPES = {
     b"collections.deque": "deque",
     b"collections.defaultdict": "defaultdict",
 }
+_LIBRARY_TYPES |= {
+    b"itertools." + name: "combinations"
+    for name in b"product permutations combinations combinations_with_replacement".split()
+}
 _CONTAINERS = (list, tuple, dict, set, frozenset)
 _PLAIN_KEYS = tuple(KNOWN_TYPES[kind] for kind in (int, float, complex, str, bytes, bool, type(None)))
 _CONVENTIONS, _COEXISTS = {0x4: "none", 0x8: "one", 0x80: "fast", 0x82: "fast"}, 0x40
@@ -291,8 +295,14 @@ class Facts:
             return Attribute("constant", None, self.symbol(id(found)), may_become_descriptor=not _stays_plain(found))
         return None
 
+    def _of_object(self, kind: str, name: str) -> Attribute:
+        title = f"object.{name}"
+        return Attribute(kind, None, self.symbol(id(vars(object)[name])), Callee("descriptor", title, title))
+
     def of_class_member(self, kind: type, name: str) -> Attribute | None:
         metaclass, found = type(kind), lookup(kind, name)
+        if kind is object:
+            return self._of_object("constant", name) if name == "__setattr__" else None
         is_plain = (
             lookup(metaclass, "__getattribute__") is vars(type)["__getattribute__"]
             and lookup(metaclass, name) is _MISSING
@@ -314,9 +324,7 @@ class Facts:
         )
         found = next((_dict_of(base)[name] for base in later if name in _dict_of(base)), None)
         if found is vars(object)["__init__"]:
-            return Attribute(
-                "method", None, self.symbol(id(found)), Callee("descriptor", "object.__init__", "object.__init__")
-            )
+            return self._of_object("method", "__init__")
         return self._in_class(kind, found) if type(found) is Function or type(found) is Descriptor else None
 
     def of_function(self, function: Any) -> Callee:

@@ -1,11 +1,11 @@
-"""Learns the types of `array` and NumPy once the program has imported them. wager imports neither."""
+"""Learns the types of `array`, `functools` and NumPy once the program has imported them."""
 
 from __future__ import annotations
 
 import sys
 
 from wager.cpython.buffers import DEFAULT_ERROR_MODES, ELEMENTS, ERRORS_CAPSULE, UNIVERSAL_FUNCTIONS, N
-from wager.cpython.layout import HEAP_TYPE_FLAG, L
+from wager.cpython.layout import C_DEPTH_PER_RUN, HEAP_TYPE_FLAG, L
 from wager.runtime.facts import KNOWN_FUNCTIONS, Module, learn_type
 from wager.runtime.system import SHARED, as_int, c, c_string, words
 from wager.snapshot.shared import G
@@ -31,8 +31,18 @@ def learn_libraries(symbols: dict[str, int]) -> None:
     if not G.array_type[SHARED] and _is_built_in(array := _namespace("array").get("ArrayType"), "array.array"):
         c.Py_IncRef(id(array))
         G.array_type[SHARED], G.array_iterator_type[SHARED] = id(array), id(type(iter(array("b"))))  # type: ignore[misc]
+    if not G.memo_call[SHARED] and not C_DEPTH_PER_RUN:  # There, each memoised call counts against a limit of its own.
+        _learn_memo(_namespace("_functools").get("_lru_cache_wrapper"))
     if not G.ndarray_type[SHARED] and (numpy := _namespace("numpy")) and all(name in numpy for name in _NUMPY_NAMES):
         _learn_numpy(numpy, _namespace("numpy._core._multiarray_umath").get("_extobj_contextvar"), symbols)
+
+
+def _learn_memo(kind: Any) -> None:
+    if _is_built_in(kind, "functools._lru_cache_wrapper"):
+        sample = kind(abs, None, False, tuple)
+        fields = L.memo_is_typed, L.memo_hits, L.memo_misses, L.memo_limit, L.memo_function
+        if list(map(sample, (0, 0, 0))) and [field[id(sample)] for field in fields] == [0, 2, 1, -1, id(abs)]:
+            G.memo_call[SHARED] = L.type_call[id(kind)]
 
 
 def _learn_numpy(numpy: dict[str, Any], errors: Any, symbols: dict[str, int]) -> None:

@@ -33,6 +33,7 @@ def mismatch() -> str | None:
         (L.str_hash, id(text), hash(text)),
         (L.int_digits, id(0) + 7 * INT_OBJECT_SIZE, 7),
         (L.range_step, id(span), id(span.step)),
+        (L.range_length, id(span), id(len(span))),
         (L.counter_next, id(counter), 1000),
         (L.counter_left, id(counter), len(span)),
         (L.iterator_index, id(cursor), 1),

@@ -30,7 +30,7 @@ from wager.runtime.facts import (
     known_type,
 )
 from wager.runtime.profiles import ENTRY, Profile, choices_at, operands_of
-from wager.runtime.system import c_string, object_in
+from wager.runtime.system import SHARED, c_string, object_in
 from wager.snapshot.options import Options
 from wager.snapshot.request import Callee, Code, Constant, Operand, Site, Snapshot, TypeFacts
 from wager.snapshot.shared import (
@@ -46,6 +46,7 @@ from wager.snapshot.shared import (
     SAW_UNSIGNED,
     SITE,
     VARIES,
+    G,
 )
 
 TYPE_CHECKING = False
@@ -55,7 +56,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MOST_CODES, MOST_SITES, DEEPEST_CALLEE = 80, 1200, 8
-LONGEST_TUPLE, ENOUGH_CALLS = 16, 8
+LONGEST_TUPLE, ENOUGH_CALLS, MOST_SET_NAMES = 16, 8, 12
 _Code = type((lambda: 0).__code__)
 _BUILTIN_NAMES = frozenset(vars(sys.modules["builtins"]))
 _RUNNERS = {id(Function): "function", id(Method): "method", id(Generator): "generator", id(Coroutine): "generator"}
@@ -227,7 +228,9 @@ class SnapshotTaker:
             seen, called = seen[:2] if flags & MANY_TYPES else seen, [] if flags & MANY_CALLEES else called
             is_named = bool(name) and not index and op != "load_super"
             names = (name,) if is_named else _special_methods(instruction, index)
-            if flags & MANY_CALLEES and op in ("call", "call_keywords") and index >= len(addresses) - 2:
+            if op == "call" and (index, len(addresses)) == (2, 5) and "__setattr__" in code.co_names:
+                is_named, names = True, tuple(each for each in code.co_consts if type(each) is str)[:MOST_SET_NAMES]
+            elif flags & MANY_CALLEES and op in ("call", "call_keywords") and index >= len(addresses) - 2:
                 names += ("__call__",)
             types = [
                 facts for kind in seen if kind is not None and (facts := self.facts.of_type(kind, names, not is_named))
@@ -290,13 +293,14 @@ class SnapshotTaker:
         kind = kinds[0] if len(kinds) == 1 else None
         if is_subclass(type(target), type):
             callee = self.facts.of_class(target, is_called)
-            if callee and name and callee.kind == "class":
+            if callee and name and (callee.kind == "class" or target is object):
                 callee.member = self.facts.of_class_member(target, name)
             return callee
         if is_called and type(target) is int and (kind is Builtin or kind is Descriptor):
             return self.facts.of_definition(target, kind)
-        if is_called and type(target) is _Code and id(kind) in _RUNNERS:
-            return Callee(_RUNNERS[id(kind)], code=self._code_index(target), same_globals=not flags & OTHER_GLOBALS)
+        is_memo = kind is not None and L.type_call[id(kind)] == G.memo_call[SHARED] != 0
+        if is_called and type(target) is _Code and (runner := "memo" if is_memo else _RUNNERS.get(id(kind))):
+            return Callee(runner, code=self._code_index(target), same_globals=not flags & OTHER_GLOBALS)
         return None
 
 

@@ -24,7 +24,9 @@ class Callee(Record):
     """Something that was called."""
 
     kind: str
-    """`function`, `method` (bound), `generator` (resumed), `builtin`, `descriptor`, `type` (built in) or `class`."""
+    """`function`, `method` (bound), `memo` (under `functools.cache`), `generator` (resumed), `builtin`, `descriptor`,
+    `type` (built in) or `class`.
+    """
     symbol: str = ""
     """The C method definition, the built-in type, or the class's version."""
     name: str = ""

@@ -4,11 +4,11 @@ from wager.cpython.memory import Structure
 
 G = Structure(
     """running eager extra_index calls_index attention main_thread planner_task wake questions worker
-    approved_version young young_limit stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience
+    approved_version young_age young_limit stack_key stack_owner stack_floor stack_span hook_wanted hook_pauses patience
     hook_place real_hook_place disable real_settrace real_set_local_events real_generator_next real_trace_memory
     dict_version second vacancy reserve spare_floats spare_float_count spare_ints spare_int_count
     spare_wide_ints spare_wide_int_count spare_widest_ints spare_widest_int_count call_floor has_roomy_ints
-    array_type array_iterator_type view_iterator_type ndarray_type ufunc_type scalar_types numpy_errors
+    array_type array_iterator_type view_iterator_type ndarray_type ufunc_type scalar_types numpy_errors memo_call
     plain_dealloc spare_containers spare_objects spare_instances templates spare_blocks
     block_owner compiled_nanoseconds saved_nanoseconds crossings logged_events failures
     planner_thread noted_thread notes note_count"""
@@ -92,8 +92,8 @@ PATIENCE = 3000
 """How many idle events the trace function sees before it removes itself."""
 FRAME_ROOM = 4096
 """Bytes of the thread's frame stack that a unit may use for the frames that it inlines or calls."""
-YOUNG_SLACK, MOST_YOUNG_SLACK = 8, 160
+YOUNG_SLACK, MOST_YOUNG_SLACK, LONGEST_YOUTH = 8, 160, 16_000_000
 """Compiled code lets the youngest generation grow to this many times its threshold.
 
-Past the first, it has only until the sampler next wakes, which bounds the memory that garbage can hold.
+Past the first, it has only these nanoseconds more, which bounds the memory that garbage can hold.
 """

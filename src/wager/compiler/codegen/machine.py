@@ -41,6 +41,9 @@ class Assembly(NamedTuple):
     def assemble(self, polishes: bool = False) -> Artefact:
         """Optimising takes LLVM ten times as long, so a long text first gets a draft."""
         is_quick = self.is_for_tests or (not polishes and len(self.text) > LONGEST_AT_ONCE)
+        # A unit's draft runs half as fast again with the good register allocator. The stubs' would come much later.
+        is_hasty = is_quick and (self.is_for_tests or not self.data)
+        llvm.set_option("", f"-optimize-regalloc={int(not is_hasty)}")
         artefact = assemble(self.text, () if is_quick else self.passes, self.data, level=0 if is_quick else 2)
         artefact.guards, artefact.inlined, artefact.notes = tuple(self.guards), list(self.inlined), self.notes
         artefact.saving, artefact.is_draft = self.saving, is_quick and not self.is_for_tests

@@ -234,6 +234,13 @@ def load_from_class(b: Builder, index: int) -> bool:
     )
     if len(types) != 1 or len(b.seen_types(0)) != 1 or not classes or not all(callee.member for callee in classes):
         return False
+    if classes[0].kind == "type" and (member := classes[0].member) and len(classes) == 1:
+        kind = b.symbol(classes[0].symbol, SOLID)
+        b.guard(b.compare("==", to_object(b, b.peek()), kind), "value")
+        _finish(b, 1, b.instruction.op == "load_method", class_member(b, kind, [member]))
+        return True
+    if any(callee.kind == "type" for callee in classes):
+        return False
     metaclass = require_types(b, b.peek(), types)
 
     def load(version: str, member: Attribute | None) -> None:
@@ -344,30 +351,34 @@ def store_attr(b: Builder, index: int) -> None:
         generic(b, _SET, [b.peek(0), b.symbol(name.symbol, OBJECT), b.peek(1)], 2)
 
 
-def _store_virtually(b: Builder, instance: Virtual, field: Field) -> None:
-    assert instance.layout
-    if any_kind(b, 1) and b.frame.depth == 0:
-        number_at(b, 1)
-    value, instance = b.peek(1), b.state.latest(instance)  # type: ignore[assignment]
-    assert instance.layout
+def store_virtually(b: Builder, depth: int, value_depth: int, name: str, facts: TypeFacts) -> bool:
+    """Set a field of an instance that has not been allocated. The value is then popped without being let go of."""
+    instance, attribute = b.peek(depth), (facts.attributes or {})[name]
+    if not isinstance(instance, Virtual) or not instance.layout or len(instance.fields) >= MOST_VIRTUAL_FIELDS:
+        return False
+    has_room = attribute.kind == "slot" or not INLINE_VALUES or facts.length == L.size.offset
+    if not has_room or attribute.place is None or instance in within(b.peek(value_depth)):
+        return False
+    if any_kind(b, value_depth) and b.frame.depth == 0:
+        number_at(b, value_depth)
+    instance, field = b.peek(depth), Field(name, attribute.kind == "slot", attribute.place)
+    assert isinstance(instance, Virtual) and instance.layout
     fields, parts = list(instance.fields), list(instance.parts)
     if field not in fields:
         fields.append(field)
         parts.append(b.none)
-    old, parts[1 + fields.index(field)] = parts[1 + fields.index(field)], value
+    old, parts[1 + fields.index(field)] = parts[1 + fields.index(field)], b.peek(value_depth)
     b.state.substitute(instance, Virtual("instance", tuple(parts), instance.layout._replace(fields=tuple(fields))))
     let_go(b, old)
-    complete(b, 1)
-    b.stack.pop()
+    return True
 
 
 def _store(b: Builder, name: Constant, types: list[TypeFacts]) -> None:
     item, attribute = b.peek(), _found(types[0], name)
     is_slot = attribute.kind == "slot"
-    has_room = isinstance(item, Virtual) and item.layout and len(item.fields) < MOST_VIRTUAL_FIELDS
-    has_room = has_room and (is_slot or not INLINE_VALUES or types[0].length == L.size.offset)
-    if isinstance(item, Virtual) and has_room and attribute.place is not None and item not in within(b.peek(1)):
-        _store_virtually(b, item, Field(name.value, is_slot, attribute.place))
+    if store_virtually(b, 0, 1, name.value, types[0]):
+        complete(b, 1)
+        b.stack.pop()
         return
     instance = require_types(b, item, types)
     in_place = is_slot or (attribute.place is not None and _uses_values(b, types[0]))

@@ -182,6 +182,7 @@ class _Walker:
                 b.translate(instruction)  # The loop proper begins once the generator has yielded.
             key = frame.path, instruction.start
             self.loops_met[key] += 1
+            b.must_rebuild |= (key, self.loops_met[key]) not in self.plans  # Nearly every loop changes something.
             self.loops[inside.start] = Loop(b, self.plans[key, self.loops_met[key]])
         if inside or (b.subroutine and not frame.depth and instruction.start == frame.bytecode.start):
             b.poll()

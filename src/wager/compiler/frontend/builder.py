@@ -11,13 +11,13 @@ from wager.compiler.frontend.estimate import HELPER, Estimate
 from wager.compiler.frontend.kinds import NONE_TYPE
 from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Key, State
-from wager.compiler.frontend.values import Boxed, Item, Number
+from wager.compiler.frontend.values import Boxed, Item, Number, is_cached_int
 from wager.compiler.ir import rules
 from wager.compiler.ir.graph import Bet, Graph, Resume, Value
 from wager.compiler.ir.ops import ALIAS, GUARD, OPS
 from wager.compiler.ir.types import BOOL, FIXED, INT, MAYBE, OBJECT, SOLID, THREAD, TYPES, Place, Routine, Type
 from wager.cpython.bytecode import Instruction
-from wager.cpython.layout import LARGEST_CACHED_INT, PAIRED_ITERATORS, SMALLEST_CACHED_INT, L
+from wager.cpython.layout import PAIRED_ITERATORS, L
 from wager.cpython.memory import Field
 from wager.snapshot.request import Constant, Operand, Snapshot, TypeFacts
 from wager.snapshot.shared import MANY_TYPES, SAW_NEGATIVE
@@ -266,8 +266,9 @@ class Builder:
 
     def integer(self, raw: Value | int) -> Number:
         raw = self.const(raw) if isinstance(raw, int) else raw
-        is_cached = raw.constant is not None and SMALLEST_CACHED_INT <= raw.constant <= LARGEST_CACHED_INT
-        return Number("int", raw, self.symbol(f"small_int{raw.constant}", OBJECT) if is_cached else self.graph.null)
+        return Number(
+            "int", raw, self.symbol(f"small_int{raw.constant}", OBJECT) if is_cached_int(raw) else self.graph.null
+        )
 
     def real(self, raw: Value) -> Number:
         return Number("float", raw, self.graph.null)

@@ -10,6 +10,7 @@ from wager.compiler.frontend.boxing import as_class, as_type, known_parts, to_ob
 from wager.compiler.frontend.builder import Builder, handles, tries
 from wager.compiler.frontend.effects import complete, generic
 from wager.compiler.frontend.entering import call_function, can_enter
+from wager.compiler.frontend.memos import call_memoised
 from wager.compiler.frontend.operators import guarded
 from wager.compiler.frontend.receivers import receivers
 from wager.compiler.frontend.routines import foreign, harmless
@@ -107,7 +108,7 @@ def expected_callees(b: Builder, function: Item, place: int) -> list[Callee]:
 
 
 def _can_tell(callee: Callee) -> bool:
-    return callee.kind == "class" or (callee.code is not None and callee.kind != "generator")
+    return callee.kind == "class" or (callee.code is not None and callee.kind in ("function", "method"))
 
 
 def _is_callee(b: Builder, item: Item, callee: Callee) -> Value:
@@ -139,6 +140,8 @@ def call_known(
         return builtins.call(b, callee, function, args, consumed) or _call_c(b, callee, function, args, consumed)
     if callee.kind == "generator":
         return False
+    if callee.kind == "memo":
+        return not keywords and len(args) == consumed - 2 and call_memoised(b, callee, len(args), consumed)
     if callee.kind == "class":
         return _construct(b, callee, function, args, keywords, consumed)
     count = len(args) + (callee.kind == "method")

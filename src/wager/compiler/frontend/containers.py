@@ -12,7 +12,7 @@ from wager.compiler.frontend.kinds import STR_TYPE
 from wager.compiler.frontend.mappings import has_plain_key, tagged
 from wager.compiler.frontend.numbers import compare_numbers
 from wager.compiler.frontend.receivers import as_container, container_kind
-from wager.compiler.frontend.routines import NEW_SET, QUIET_CALL, harmless, pure
+from wager.compiler.frontend.routines import NEW_SET, harmless, pure
 from wager.compiler.frontend.sequences import append_top, length_of
 from wager.compiler.frontend.slices import join_windows
 from wager.compiler.frontend.values import (
@@ -38,7 +38,7 @@ _POP, _INSERT = harmless("list_pop", "oi>O", SHAPE, ITEMS), harmless("list_inser
 _EXTEND, _REVERSE = harmless("list_extend", "oo>i", SHAPE), harmless("PyList_Reverse", "o>j", ITEMS)
 _INDEX = pure("index_in", "oi>i", SHAPE, ITEMS)
 EQUAL, _ORDER = pure("plain_equal", "oo>i", SHAPE, ITEMS), pure("plain_order", "oo>i", SHAPE, ITEMS)
-_ARE_NUMBERS, _EXTREME = pure("are_numbers", "o>i", SHAPE, ITEMS), pure("extreme_of", "oi>o", SHAPE, ITEMS, KEYS)
+_SUM, _EXTREME = harmless("add_up", "oo>M"), pure("extreme_of", "oi>o", SHAPE, ITEMS, KEYS)
 _HEAP_PUSH, _HEAP_POP = harmless("heap_push", "oo>i", SHAPE, ITEMS), harmless("heap_pop", "o>M", SHAPE, ITEMS)
 _CHANGE_DEQUE = harmless("change_deque", "ioo>M", SHAPE)
 _BISECT = pure("bisect_in", "ooiii>i", SHAPE, ITEMS)
@@ -225,9 +225,9 @@ def _sum(b: Builder, site: Call) -> Item:
     kind = expected_type(b, 0) if site.count == 1 else None
     if kind not in _SEQUENCES:
         raise NoFastPath
-    sequence = as_type(b, b.peek(), kind)
-    b.guard(b.compare("!=", b.call(_ARE_NUMBERS, sequence), 0), "range")
-    return Boxed(b.emit("guard_bound", b.call(QUIET_CALL, to_object(b, site.function), sequence), bet="range"))
+    return Boxed(
+        b.emit("guard_bound", b.call(_SUM, to_object(b, site.function), as_type(b, b.peek(), kind)), bet="range")
+    )
 
 
 @fast_path("min max")

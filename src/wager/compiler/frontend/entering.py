@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from wager.compiler.frontend import subroutines
 from wager.compiler.frontend.arguments import bind, lacks_arguments, parameter_places
@@ -12,7 +12,7 @@ from wager.compiler.frontend.effects import exit_if_raised, make_frames_true, re
 from wager.compiler.frontend.estimate import DIRECT_CALL
 from wager.compiler.frontend.merge import merge
 from wager.compiler.frontend.routines import foreign
-from wager.compiler.frontend.sequels import DISCARD, FUSE, MOST_HELD, RESUME, Sequel
+from wager.compiler.frontend.sequels import DISCARD, FUSE, MEMOISE, MOST_HELD, RESUME, Sequel
 from wager.compiler.frontend.state import Bytecode, Frame, Home
 from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Item, Number, Virtual
 from wager.compiler.frontend.variables import let_go
@@ -101,8 +101,9 @@ def call_function(
     keywords: Sequence[str] = (),
     sequel: Sequel = _PLAIN,
     held: Sequence[Item] = (),
+    once_sure: Callable[[], None] | None = None,
 ) -> None:
-    """Make the current instruction a call that `can_enter` has allowed."""
+    """Make the current instruction a call that `can_enter` has allowed. `once_sure` follows its last guard."""
     assert callee and callee.code is not None
     bytecode, sequel = b.bytecodes[callee.code], sequel._replace(held=len(held))
     for item in list(b.stack):
@@ -114,10 +115,13 @@ def call_function(
     calls = b.compilation.call_graph
     is_long = calls.work_per_call(callee.code) > LONGEST_TAKEN_IN
     stands_alone = is_long and not b.is_frameless and not calls.calls(callee.code, 0)
-    if not stands_alone and not _is_worth_inlining(b, bytecode):
+    may_inline = not stands_alone and sequel.kind != MEMOISE
+    if not stands_alone and not (may_inline and _is_worth_inlining(b, bytecode)):
         subroutine = subroutines.choose(b, bytecode, sequel, parameters)
     if subroutine:
         subroutines.require_stack(b)
+    if once_sure:
+        once_sure()
     base = len(b.stack) - consumed
     operands = b.stack[base:]
     b.stack[base:] = map(b.state.latest, held)
@@ -128,7 +132,7 @@ def call_function(
     if subroutine:
         subroutines.invoke(b, subroutine, function, parameters, sequel)
         return
-    inlines = not stands_alone and can_inline(b, bytecode)
+    inlines = may_inline and can_inline(b, bytecode)
     frame = open_frame(b, bytecode, function, tables, parameters, sequel)
     try:
         inline(b, frame) if inlines else _call_directly(b, frame)

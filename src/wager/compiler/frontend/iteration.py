@@ -21,7 +21,14 @@ from wager.compiler.frontend.numbers import as_int
 from wager.compiler.frontend.receivers import container_kind, dispatch, receivers, require_types
 from wager.compiler.frontend.routines import foreign, harmless
 from wager.compiler.frontend.sequences import item_at, length_of, readable
-from wager.compiler.frontend.stepping import COUNTER_TYPE, CURSOR_TYPES, ITERATORS, STEPPED_TYPES, step
+from wager.compiler.frontend.stepping import (
+    COUNTER_TYPE,
+    CURSOR_TYPES,
+    ITERATORS,
+    STEPPED_TYPES,
+    step,
+    step_combinations,
+)
 from wager.compiler.frontend.values import (
     ARRAY_TYPE,
     LIST_TYPE,
@@ -104,6 +111,9 @@ def quiet_iterator(b: Builder) -> Item | None:
     item = b.peek()
     if can_iterate(b, 0):
         return iterator_over(b, 0)
+    if (types := receivers(b, 0)) and all(facts.name == "combinations" for facts in types):
+        require_types(b, item, types)
+        return b.peek()
     if item.type in ("PyGen_Type", *STEPPED_TYPES) or (isinstance(item, Virtual) and item.kind == "generator"):
         return item
     if (types := receivers(b, 0)) and all(facts.symbol in _ITERABLE_TYPES for facts in types):
@@ -293,6 +303,9 @@ def for_iter(b: Builder, arg: None) -> None:
             lambda facts: facts.symbol,
             lambda group: step(b, require_types(b, b.peek(), group), group[0].symbol, finish),
         )
+
+    if len(types) == 1 and types[0].name == "combinations":
+        step_combinations(b, require_types(b, iterator, types), finish)
 
     def returned(result: Item) -> None:
         let_go(b, result)

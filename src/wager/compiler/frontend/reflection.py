@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from wager.compiler.frontend.attributes import store_virtually
 from wager.compiler.frontend.boxing import (
     as_type,
     expected_type,
@@ -123,3 +124,15 @@ def _attribute(b: Builder, site: Call) -> Item:
         return b.boolean(b.compare("!=", found, b.symbol("nowhere")))
     default = to_object(b, b.peek()) if site.count == 3 else b.graph.null
     return Boxed(b.emit("guard_bound", b.call(_ATTRIBUTE_OR, *operands, default), bet="range"))
+
+
+@fast_path("object.__setattr__")
+def _set_frozen(b: Builder, site: Call) -> Item:
+    """As the constructor of a frozen data class does."""
+    name, types = site.item(1) if site.count == 3 else b.none, receivers(b, 2) if site.count == 3 else []
+    text = name.constant.value if isinstance(name, Boxed) and name.constant and name.type == STR_TYPE else ""
+    found = (types[0].attributes or {}).get(text) if len(types) == 1 else None
+    if not found or found.kind not in ("value", "slot") or not store_virtually(b, 2, 0, text, types[0]):
+        raise NoFastPath
+    b.stack[-1] = b.none
+    return b.none

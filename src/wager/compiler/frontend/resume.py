@@ -22,7 +22,7 @@ _FINISHERS = {CONSUME: "finish_as_generator", FUSE: "finish_as_generator", RESUM
 
 def capture(b: Builder, raising: bool = False, calling: Sequel | None = None) -> Resume:
     """With `calling`, for a subroutine that exits while the current instruction is waiting for it."""
-    return _Capture(b).run(raising, calling)
+    return Resume() if b.must_rebuild else _Capture(b).run(raising, calling)
 
 
 class _Capture:

@@ -8,7 +8,7 @@ from wager.cpython.bytecode import release_order
 from wager.cpython.layout import COUNTS_C_CALLS
 
 PLAIN, CONSTRUCT, DISCARD, TRUTH, FALSITY, LENGTH, OPERATE, OPERATE_IN_PLACE, COMPARE, COMPARE_TO_BOOL = range(10)
-CONSUME, RESUME, FUSE, CALL_OBJECT = range(10, 14)
+CONSUME, RESUME, FUSE, CALL_OBJECT, MEMOISE = range(10, 15)
 MOST_HELD = 3
 KIND_MASK, BACKWARDS, DETAIL_SHIFT = 15, 16, 5
 
@@ -28,7 +28,7 @@ class Sequel(NamedTuple):
 
     @property
     def extra_depth(self) -> int:
-        return int(COUNTS_C_CALLS and self.kind in (CONSTRUCT, COMPARE, COMPARE_TO_BOOL, CALL_OBJECT))
+        return int(COUNTS_C_CALLS and self.kind in (CONSTRUCT, COMPARE, COMPARE_TO_BOOL, CALL_OBJECT, MEMOISE))
 
     @property
     def is_trivial(self) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from wager.compiler.frontend.kinds import SINGLETONS, common_kind
-from wager.compiler.frontend.values import Boxed, Form, Item, Virtual, object_root
+from wager.compiler.frontend.values import Boxed, Form, Item, Virtual, is_cached_int, object_root
 from wager.compiler.ir.types import MAYBE, OBJECT, Type
 
 
@@ -59,7 +59,8 @@ def shape_of(item: Item) -> Shape:
         return VirtualShape(item.form, tuple(map(shape_of, item.parts)))
     if isinstance(item, Boxed):
         return BoxedShape(item.type, item.value.type)
-    has_box = item.box.constant is None and item.kind not in SINGLETONS
+    is_cached = item.kind == "int" and is_cached_int(item.raw)
+    has_box = item.box.constant is None and item.kind not in SINGLETONS and not is_cached
     return NumberShape(item.kind, item.box.type if has_box else None, item.shared)
 
 

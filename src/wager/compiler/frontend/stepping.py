@@ -28,6 +28,7 @@ _TABLE_PARTS = {
 }
 STEPPED_TYPES = (COUNTER_TYPE, _REVERSED_TYPE, *CURSOR_TYPES, *_TABLE_PARTS)
 _NEXT_ENTRY, _NEXT_MEMBER = harmless("next_entry", "o>i", ITERATORS), harmless("next_member", "o>i", ITERATORS)
+_NEXT_COMBINATION = harmless("next_combination", "o>M", ITERATORS)
 _REUSED_PAIR, _RETAIN = harmless("reused_pair", "o>o", ITERATORS), harmless("retain", "o>O", ITERATORS)
 
 
@@ -57,6 +58,17 @@ def step(b: Builder, iterator: Value, kind: str, finish: Callable[[], None]) -> 
         _add(b, iterator, L.iterator_index, index, b.const(-1 if kind == _REVERSED_TYPE else 1))
 
     fork(b, b.negate(b.compare("u<", index, length_of(b, sequence, sequence_kind))), spent, advance)
+
+
+def step_combinations(b: Builder, iterator: Value, finish: Callable[[], None]) -> None:
+    """These iterators of `itertools` hold all their items, and only make tuples of them. None stands for the end."""
+    found = b.attempt(lambda: b.call(_NEXT_COMBINATION, iterator), "iterator")
+    fork(
+        b,
+        b.compare("==", found, b.none.value),
+        finish,
+        lambda: b.stack.append(b.typed(b.emit("assume", found), TUPLE_TYPE)),
+    )
 
 
 def _push_entry(b: Builder, iterator: Value, entry: Value, kind: str) -> None:

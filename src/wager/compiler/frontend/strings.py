@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial, reduce
 
 from wager.compiler.frontend import text
-from wager.compiler.frontend.boxing import as_type, expected_type, known_parts, to_object
+from wager.compiler.frontend.boxing import as_type, expected_kind, expected_type, known_parts, number_at, to_object
 from wager.compiler.frontend.builder import Builder, handles, tries
 from wager.compiler.frontend.builtins import Call, NoFastPath, fast_path
 from wager.compiler.frontend.effects import complete, quietly
@@ -18,6 +18,7 @@ from wager.compiler.ir.types import INT_MIN, ITEMS, SHAPE
 
 _ARE_TEXT, _JOIN = pure("are_text", "o>i", SHAPE, ITEMS), harmless("join_text", "*>M")
 _CONTAINS, _PARSE = pure("PyUnicode_Contains", "oo>j"), pure("parse_digits", "o>i")
+_DECIMAL = harmless("decimal_text", "i>M")
 _PREDICATES = "isalpha isdigit isalnum isspace isupper islower isdecimal isnumeric isidentifier isascii"
 _METHODS = """lower upper strip lstrip rstrip split rsplit splitlines startswith endswith find rfind index count replace
     partition rpartition zfill ljust rjust center title capitalize swapcase casefold removeprefix removesuffix format"""
@@ -50,8 +51,21 @@ def _method(b: Builder, site: Call) -> Item:
 def _parse(b: Builder, site: Call) -> Item:
     if site.count != 1 or expected_type(b, 0) != STR_TYPE or b.losses("size"):
         raise NoFastPath
+    if isinstance(character := b.peek(), Number):
+        digit = b.emit("sub", character.raw, b.const(ord("0")))
+        return b.integer(b.checked(digit, b.compare("u<", digit, 10), "size"))
     value = b.call(_PARSE, as_type(b, b.peek(), STR_TYPE))
     return b.integer(b.checked(value, b.compare("!=", value, INT_MIN), "size"))
+
+
+def _decimal(b: Builder) -> Boxed:
+    return b.typed(b.emit("guard_bound", b.call(_DECIMAL, number_at(b, 0).raw), bet="range"), STR_TYPE)
+
+
+@fast_path("str repr")
+def _int_as_text(b: Builder, site: Call) -> Item:
+    site.numbers(1, kinds=("int",))
+    return _decimal(b)
 
 
 @fast_path("str repr int float round hash bin hex abs pow divmod ord chr min max bool int.bit_count int.bit_length")
@@ -102,6 +116,12 @@ def format_value(b: Builder, arg: tuple[int, bool]) -> bool:
     conversion, has_spec = arg
     if b.losses("range") or not looks_plain(b, has_spec):
         return False
+    if not has_spec and expected_kind(b, 0) == "int":
+        complete(b, 1, _decimal(b))
+        return True
+    if not has_spec and not conversion and expected_type(b, 0) == STR_TYPE:
+        as_type(b, b.peek(), STR_TYPE)
+        return True
     value, specification = plain_object(b, has_spec), to_object(b, b.peek()) if has_spec else b.graph.null
     complete(b, 1 + has_spec, quietly(b, "format_value", value, b.const(conversion), specification, kind=STR_TYPE))
     return True

@@ -21,7 +21,7 @@ from wager.compiler.frontend.boxing import (
 from wager.compiler.frontend.builder import NO_FEEDBACK, Builder, Compilation, Declined, NeedsFrame
 from wager.compiler.frontend.kinds import EXTRA_TYPES, RAW_TYPES, SINGLETONS, common_kind, kind_of_operands
 from wager.compiler.frontend.resume import capture
-from wager.compiler.frontend.sequels import COMPARE_TO_BOOL, FALSITY, LENGTH, PLAIN, TRUTH, Sequel
+from wager.compiler.frontend.sequels import COMPARE_TO_BOOL, FALSITY, LENGTH, MEMOISE, PLAIN, TRUTH, Sequel
 from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Home
 from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Item, Number, Virtual, within
 from wager.compiler.frontend.variables import flush, let_go, publish_all, settle_sequel
@@ -58,6 +58,8 @@ def choose(b: Builder, bytecode: Bytecode, sequel: Sequel, parameters: list[Item
     if not bytecode.calls or b.snapshot.generic or bytecode.index in shared.framed or len(parameters) > MOST_PARAMETERS:
         return None
     if b.dying or bytecode.runs("unsupported") or b.losses("depth"):
+        return None
+    if sequel.kind == MEMOISE and not _result_form(bytecode, sequel):
         return None
     forms = tuple(_form(b, item) for item in parameters)
     sequel = Sequel(sequel.kind)

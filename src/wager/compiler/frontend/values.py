@@ -10,6 +10,7 @@ from wager.compiler.frontend.kinds import INT_TYPE, NUMBER_TYPES, SINGLETONS
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.rules import is_inert_type
 from wager.compiler.ir.types import MAYBE
+from wager.cpython.layout import LARGEST_CACHED_INT, SMALLEST_CACHED_INT
 from wager.snapshot.request import Callee, Constant
 
 LIST_TYPE, TUPLE_TYPE, DICT_TYPE, SET_TYPE = "PyList_Type", "PyTuple_Type", "PyDict_Type", "PySet_Type"
@@ -170,6 +171,11 @@ def object_root(item: Item) -> Value | None:
     if isinstance(item, Boxed):
         return item.value.root
     return item.box.root if isinstance(item, Number) and item.box.type is not MAYBE else None
+
+
+def is_cached_int(raw: Value) -> bool:
+    """Its one box can always be found again."""
+    return raw.constant is not None and SMALLEST_CACHED_INT <= raw.constant <= LARGEST_CACHED_INT
 
 
 def is_inert(item: Item) -> bool:

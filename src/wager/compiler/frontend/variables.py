@@ -6,14 +6,15 @@ from wager.compiler.frontend.boxing import boxable, give_box, to_object
 from wager.compiler.frontend.builder import Builder, NeedsFrame
 from wager.compiler.frontend.kinds import INT_TYPE
 from wager.compiler.frontend.routines import GLOBAL_CELL, PREPARE_DICT, PUSH_FRAME, harmless
-from wager.compiler.frontend.sequels import CONSTRUCT, CONSUME, DISCARD, FALSITY, FUSE, LENGTH, Sequel
+from wager.compiler.frontend.sequels import CONSTRUCT, CONSUME, DISCARD, FALSITY, FUSE, LENGTH, MEMOISE, Sequel
 from wager.compiler.frontend.state import GLOBAL, Home, Key
 from wager.compiler.frontend.values import DICT_TYPE, TYPE_TYPE, Boxed, Item, Number, Virtual, is_inert, object_root
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import KEYS, MAYBE, NAMED, OBJECT, SLOTS, SOLID, Place
+from wager.compiler.ir.types import ANY_NAME, KEYS, MAYBE, NAMED, OBJECT, SLOTS, SOLID, Place
 from wager.cpython.bytecode import release_order
 from wager.cpython.layout import LAZY_IMPORTS, LOOP_POPS, UNICODE_KEYS, L
 
+_MEMOISE = harmless("memoise", "ooo>v", KEYS, ANY_NAME)
 _SET_LOCAL = harmless("set_local", "iioi>v", SLOTS, SLOTS + "+")
 
 
@@ -242,6 +243,9 @@ def settle_sequel(b: Builder, sequel: Sequel, result: Item) -> None:
     result = b.state.latest(result)
     if sequel.kind == CONSTRUCT:
         result = held.pop()
+    elif sequel.kind == MEMOISE:
+        b.call(_MEMOISE, *(to_object(b, item) for item in (*held, result)))
+        result = b.state.latest(result)
     elif sequel.kind == CONSUME and result is held[0]:
         held.pop()
     elif isinstance(result, Number) and (sequel.kind == FALSITY or (sequel.kind == LENGTH and sequel.detail)):

@@ -1,10 +1,22 @@
 """Making containers and iterators. None of these can start a collection, so none is foreign."""
 
-from wager.compiler.native.language import c, call, inlined, scratch, stub
-from wager.compiler.native.objects import SHARED, SPARE_LIMIT, box_int, release, retain, survive_exhaustion
-from wager.cpython.layout import COLLECTED_FLAG, HASHED_TUPLES, TUPLE_FLAG, L
+from wager.compiler.native.language import below, c, call, inlined, scratch, stub
+from wager.compiler.native.objects import (
+    SHARED,
+    SPARE_LIMIT,
+    allocate,
+    box_int,
+    magnitude_of,
+    release,
+    retain,
+    small_value,
+    survive_exhaustion,
+)
+from wager.cpython.layout import COLLECTED_FLAG, HASHED_TUPLES, INDEXED_COUNTER, TUPLE_FLAG, L
 from wager.cpython.memory import WORD
 from wager.snapshot.shared import COLLECTOR_HOLD, LONGEST_SPARE, SPARE_DEPTH, SPARE_SIZES, G
+
+MODEST = 1 << 60
 
 
 @inlined
@@ -160,9 +172,28 @@ def instantiate(kind: int, count: int, first: int, second: int, third: int) -> i
     return made
 
 
+@inlined
+def is_modest(value: int) -> int:
+    modest: int = below(value + MODEST, 2 * MODEST)
+    return modest
+
+
+@inlined
+def count_steps(start: int, stop: int, step: int) -> int:
+    distance = stop - start if step > 0 else start - stop
+    return 0 if distance <= 0 else distance if step in (1, -1) else (distance - 1) // magnitude_of(step) + 1
+
+
 @stub
 def make_range(start: int, stop: int, step: int) -> int:
-    return instantiate(c.PyRange_Type, 3, start, stop, step)
+    if not (is_modest(small_value(start)) and is_modest(small_value(stop)) and is_modest(small_value(step))):
+        return instantiate(c.PyRange_Type, 3, start, stop, step)
+    made = allocate(c.PyRange_Type, L.type_length[c.PyRange_Type])
+    L.range_start[made] = retain(start)
+    L.range_stop[made] = retain(stop)
+    L.range_step[made] = retain(step)
+    L.range_length[made] = box_int(count_steps(small_value(start), small_value(stop), small_value(step)), 0)
+    return made
 
 
 @stub
@@ -185,6 +216,14 @@ def make_span(maker: object, start: int, stop: int, step: int) -> int:
 
 @stub
 def make_counter(start: int, stop: int, step: int) -> int:
+    if is_modest(start) and is_modest(stop) and is_modest(step):
+        made = allocate(c.PyRangeIter_Type, L.type_length[c.PyRangeIter_Type])
+        if INDEXED_COUNTER:
+            L.counter_index[made] = 0
+        L.counter_next[made] = start
+        L.counter_step[made] = step
+        L.counter_left[made] = count_steps(start, stop, step)
+        return made
     span = make_span(make_range, start, stop, step)
     made = iterate(span)
     release(span)

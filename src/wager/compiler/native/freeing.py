@@ -153,7 +153,7 @@ def free_if_plain(target: int) -> int:
         return free_finished(target)
     elif L.type_flags[kind] & COLLECTED_FLAG and free_flat_instance(target):
         return 1
-    elif not is_inert(target) and kind != c.PyBytes_Type:
+    elif not is_inert(target) and kind not in (c.PyBytes_Type, c.PyRangeIter_Type, c.PyRange_Type):
         return free_structure(target) or free_after_trial(target)
     release(target)
     return 1

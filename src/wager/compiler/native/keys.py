@@ -7,7 +7,16 @@ from wager.compiler.ir.types import INT_MAX, INT_MIN
 from wager.compiler.native.containers import construct, items_of
 from wager.compiler.native.dicts import EMPTY, NOWHERE, entries_of, index_at
 from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
-from wager.compiler.native.objects import SHARED, is_one_digit, is_plain, new_int, release, retain, small_value
+from wager.compiler.native.objects import (
+    SHARED,
+    is_one_digit,
+    is_plain,
+    new_int,
+    release,
+    retain,
+    small_value,
+    survive_exhaustion,
+)
 from wager.compiler.native.text import text_equal
 from wager.cpython.layout import GENERAL_KEYS, HASHED_TUPLES, L
 from wager.cpython.memory import WORD
@@ -400,6 +409,13 @@ def succeeded(status: int) -> int:
 def insert_item(table: int, key: int, value: int) -> int:
     """A probe has found that the key is missing, so no other key's code will run."""
     return succeeded(c._PyDict_SetItem_KnownHash(table, key, value, hash_word(key, 0)))
+
+
+@stub
+def memoise(memo: int, key: int, value: int) -> None:
+    """No foreign code has run since a probe found the key missing, and all that has been added since is inert."""
+    if not insert_item(L.memo_table[memo], key, value):
+        survive_exhaustion()
 
 
 @stub

@@ -104,6 +104,10 @@ def observe_callee(operand: int, target: int, frame: int) -> int:
     flags = 0
     if L.type[target] == c.PyMethod_Type:
         target = L.method_function[target]
+    elif G.memo_call[SHARED] and L.type_call[L.type[target]] == G.memo_call[SHARED]:
+        if L.memo_limit[target] >= 0 or L.memo_is_typed[target] or L.type[L.memo_function[target]] != c.PyFunction_Type:
+            return MANY_CALLEES
+        target = L.memo_function[target]
     kind = L.type[target]
     if kind == c.PyFunction_Type:
         if L.function_globals[target] != L.frame_globals[frame]:

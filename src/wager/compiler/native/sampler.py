@@ -6,7 +6,7 @@ from wager.compiler.native.objects import SHARED, retain
 from wager.compiler.native.running import CLOCK_MONOTONIC, is_finalizing
 from wager.cpython.layout import MONITORING, OWNED_BY_INTERPRETER, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import MOST_NOTES, MOST_SAMPLED, NOTE, SAMPLE_DEPTH, UNIT, YOUNG_SLACK, G
+from wager.snapshot.shared import LONGEST_YOUTH, MOST_NOTES, MOST_SAMPLED, NOTE, SAMPLE_DEPTH, UNIT, YOUNG_SLACK, G
 
 PEEK_WITHOUT_WAITING = 0x42
 IMPATIENT = -12
@@ -44,7 +44,9 @@ def sleep_until_wanted(period: int, ticks: int) -> None:
         WORD[deadline + 8] = nanoseconds % BILLION
         c.sem_clockwait(G.wake[SHARED], CLOCK_MONOTONIC, deadline)
         ticks -= 1
-        if L.young_count[c.young] > YOUNG_SLACK * L.young_threshold[c.young] > 0:
+        G.young_age[SHARED] += period * (L.young_count[c.young] > YOUNG_SLACK * L.young_threshold[c.young] > 0)
+        if G.young_age[SHARED] >= LONGEST_YOUTH:
+            G.young_age[SHARED] = 0
             G.young_limit[SHARED] = 0
         if G.notes[SHARED]:
             note_position()

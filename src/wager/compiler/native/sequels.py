@@ -10,6 +10,7 @@ from wager.compiler.frontend.sequels import (
     FALSITY,
     KIND_MASK,
     LENGTH,
+    MEMOISE,
     OPERATE,
     OPERATE_IN_PLACE,
     TRUTH,
@@ -39,6 +40,8 @@ def conclude_call(result: int, sequel: int, first: int, second: int, third: int)
     elif result and kind == LENGTH:
         length = as_length(result)
         outcome = 0 if length < 0 else box_bool(length) if detail else box_int(length, 0)
+    elif result and kind == MEMOISE:
+        outcome = 0 if c_int(c.PyDict_SetItem(L.memo_table[first], second, result)) else retain(result)
     elif result and kind == CONSUME:
         outcome = consume_rest(result, detail >> 1, first)
     elif result and kind == TRUTH and detail and L.type[result] != c.PyBool_Type:

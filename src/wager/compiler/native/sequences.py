@@ -20,10 +20,21 @@ from wager.compiler.native.keys import (
     quietly,
     succeeded,
 )
-from wager.compiler.native.language import below, c, scratch, stub
-from wager.compiler.native.objects import is_cached, is_cached_box, release, retain, small_value
+from wager.compiler.native.language import below, c, call, scratch, stub
+from wager.compiler.native.objects import (
+    box_int,
+    digit_count,
+    is_cached,
+    is_cached_box,
+    is_negative,
+    release,
+    retain,
+    small_value,
+    survive_exhaustion,
+)
 from wager.cpython.layout import GENERAL_KEYS, HASHED_TUPLES, INT_OBJECT_SIZE, L
 from wager.cpython.memory import BYTE, WORD
+from wager.snapshot.shared import COLLECTOR_HOLD
 
 ENDED = 1
 
@@ -54,6 +65,19 @@ def are_numbers(sequence: int) -> int:
     while index and is_number(WORD[items + 8 * index - 8]):
         index -= 1
     return not index
+
+
+@stub
+def add_up(function: int, sequence: int) -> int:
+    """As `sum`, which is the function. Null, with no error, unless all are numbers."""
+    items = items_of(sequence)
+    total = 0
+    for index in range(L.size[sequence]):
+        item = WORD[items + 8 * index]
+        if L.type[item] != c.PyLong_Type or digit_count(item) > 1:
+            return quietly(c.PyObject_CallOneArg, function, sequence, 0) if are_numbers(sequence) else 0
+        total += L.int_digits[item] * digit_count(item) * (-1 if is_negative(item) else 1)
+    return box_int(total, 0)
 
 
 @stub
@@ -195,6 +219,16 @@ def next_entry(iterator: int) -> int:
             L.dict_iterator_left[iterator] -= 1
             return entry
     return ENDED
+
+
+@stub
+def next_combination(iterator: int) -> int:
+    L.young_count[c.young] -= COLLECTOR_HOLD
+    found: int = call(L.type_next[L.type[iterator]], iterator)
+    L.young_count[c.young] += COLLECTOR_HOLD
+    if not found and c.PyErr_Occurred():
+        survive_exhaustion()
+    return found if found else retain(c._Py_NoneStruct)
 
 
 @stub

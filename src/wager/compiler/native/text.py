@@ -2,9 +2,9 @@
 
 from wager.compiler.ir.types import INT_MIN
 from wager.compiler.native.language import below, c, c_int, scratch, stub
-from wager.compiler.native.objects import let_go, retain
+from wager.compiler.native.objects import let_go, magnitude_of, retain
 from wager.cpython.layout import ASCII_STATE, L
-from wager.cpython.memory import WORD
+from wager.cpython.memory import BYTE, WORD
 
 MINUS, ZERO = b"-0"
 SHORT_TEXT = 16
@@ -70,3 +70,26 @@ def parse_digits(text: int) -> int:
             return INT_MIN
         value = 10 * value + digit
     return -value if is_negative else value
+
+
+@stub
+def decimal_text(value: int) -> int:
+    """Null, with no error, if there is no memory."""
+    rest = magnitude_of(value)
+    end = scratch(24) + 24
+    start = end
+    while rest or start == end:
+        start -= 1
+        BYTE[start] = ZERO + rest % 10
+        rest //= 10
+    if value < 0:
+        start -= 1
+        BYTE[start] = MINUS
+    if end - start == 1:
+        return box_char(BYTE[start])
+    made: int = c.PyUnicode_New(end - start, 127)
+    if not made:
+        c.PyErr_Clear()
+    for index in range(end - start if made else 0):
+        L.ascii_items[made + index] = BYTE[start + index]
+    return made
