@@ -56,7 +56,13 @@ def describe(error):
     while entry:
         frame = entry.tb_frame
         if frame.f_code.co_filename == "program":
-            places.append((frame.f_code.co_name, entry.tb_lineno, frame.f_lineno, numbers_in(frame)))
+            # Once 3.11 has joined two instructions, it blames the first one's line for the second's unbound variable.
+            lines = (
+                ()
+                if type(error) is UnboundLocalError and sys.version_info < (3, 12)
+                else (entry.tb_lineno, frame.f_lineno)
+            )
+            places.append((frame.f_code.co_name, *lines, numbers_in(frame)))
         entry = entry.tb_next
     return type(error).__name__, str(error), places, repr(error.__context__)
 

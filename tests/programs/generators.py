@@ -141,3 +141,11 @@ def callers():
 
 
 repeat(lambda turn: ([name for name in callers()], list(delegate(callers()))), 20)
+
+
+def least_of_nested(k):
+    yield min(5 % k for j in (k for j in [1, 2] if k))
+
+
+for turn in range(6):
+    print([each for each in least_of_nested(3)])

@@ -199,7 +199,8 @@ def _first_total(b: Builder, consumer: int, kind: str | None) -> Item:
 
 def _total(b: Builder) -> list[Number]:
     total = b.stack[b.frame.base - 2]
-    assert isinstance(total, Virtual)
+    if not isinstance(total, Virtual) or not all(isinstance(part, Number) for part in total.parts):
+        b.leave("consume")  # Paths have met that could not agree on its shape.
     return [part for part in total.parts if isinstance(part, Number)]
 
 
