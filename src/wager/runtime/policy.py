@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wager.cpython.bytecode import PLAIN_FUNCTION
+from wager.cpython.bytecode import PLAIN_FUNCTION, runs_when_called
 from wager.runtime.ledger import FAILURE
 from wager.runtime.profiles import ENTRY, Profile, Unit
 
@@ -57,6 +57,14 @@ def places_to_compile(profile: Profile) -> list[int]:
     if any(place in entrances for place in places) and sum(fresh.values()) < LONG_CALL * calls:
         return places
     return places + _hot_loops(profile, fresh, failing)
+
+
+def consumes_generator(profile: Profile) -> bool:
+    """Whether it has often been called, has never been compiled, and makes a generator expression."""
+    code = profile.code()
+    if not code or not runs_when_called(profile.flags) or profile.history or profile.entrance_count < FEWEST_TURNS:
+        return False
+    return any(type(each) is type(code) and each.co_name == "<genexpr>" for each in code.co_consts)
 
 
 def _is_new(profile: Profile, place: int) -> bool:

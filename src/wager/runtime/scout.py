@@ -7,7 +7,7 @@ from time import monotonic
 from wager.runtime import policy
 from wager.runtime.heat import Heat
 from wager.runtime.ledger import unit_profit
-from wager.runtime.profiles import Profile, Unit
+from wager.runtime.profiles import ENTRY, Profile, Unit
 from wager.runtime.stubs import Stubs
 from wager.runtime.system import SHARED, c
 from wager.snapshot.shared import G
@@ -87,6 +87,7 @@ class Scout:
         if monotonic() > self._next_audit:
             self._next_audit = monotonic() + AUDIT_PERIOD
             self._audit()
+            self._request_consumers()
 
     @property
     def ticks_to_next_look(self) -> int:
@@ -143,6 +144,12 @@ class Scout:
             profile.idle_logs += not places
             for place in places:
                 self._planner.compilations.request(profile, place)
+
+    def _request_consumers(self) -> None:
+        """A function that spends its time in one generator expression logs too little to be found hot by its log."""
+        for profile in self._logging if self._ledger.is_rich else ():
+            if self.heat.of(profile.code_address) >= HOT_WHEN_RICH and policy.consumes_generator(profile):
+                self._planner.compilations.request(profile, ENTRY)
 
     def _review_hook(self) -> None:
         """After each time that the hook has not paid, twice as many samples must find compiled code's source."""
