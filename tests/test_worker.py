@@ -188,6 +188,18 @@ print(planner().stubs.is_draft)
     assert outcome.stdout == "True\n"
 
 
+def test_polishing_only_cold_stubs_does_no_harm(watched):
+    outcome = watched("""
+known = planner()
+run_until(new_loop(), lambda: known.stubs)
+done = []
+known.polishing.advance = lambda: done or not known.supplier.is_free(True) or done.append(known.polishing._polish_stubs(known.stubs, "leave;"))
+run_until(new_loop(), lambda: done and known.supplier.is_free(True))
+print(run_until_compiled(new_loop()), known.trouble)
+""")
+    assert outcome.stdout.split() == [RIGHT, "None"]
+
+
 def test_a_program_that_clears_its_exit_handlers_still_ends(write, mark):
     source = """
 import atexit

@@ -36,7 +36,7 @@ class Mapping:
     def __init__(self, artefact: Artefact, *tables: dict[str, int]) -> None:
         """A symbol is the artefact's own, or in one of the tables, or a name in C."""
         data_start = -(-len(artefact.code) // PAGE) * PAGE
-        self.length = data_start + len(artefact.data)
+        self.length = max(data_start + len(artefact.data), PAGE)  # A batch of stubs may turn out to be empty.
         self.start = c.mmap(0, self.length, _READ_WRITE, _PRIVATE_ANONYMOUS, -1, 0)
         if self.start == -1:
             raise MemoryError

@@ -176,12 +176,16 @@ class Planner:
             self.hooks, self.stubs = install_hooks(stubs, self.options.eager), stubs
             self.name_for_perf(stubs.mapping, "")
 
-    def profile_for(self, code: CodeType) -> Profile:
+    def known_profile(self, code: CodeType) -> Profile | None:
+        """Other code may have had its address before."""
         profile = self.profiles.get(id(code))
-        if profile and profile.code() is code:
+        return profile if profile and profile.code() is code else None
+
+    def profile_for(self, code: CodeType) -> Profile:
+        if profile := self.known_profile(code):
             return profile
-        if profile:
-            self._retire(profile)
+        if id(code) in self.profiles:
+            self._retire(self.profiles[id(code)])
         profile = self.profiles[id(code)] = Profile(code, code.co_filename.startswith(_OUR_FOLDER))
         assert self.stubs
         self.stubs.attach(id(code), G.extra_index[SHARED], profile.address)

@@ -100,7 +100,7 @@ class Scout:
         planner, ledger = self._planner, self._ledger
         codes = self.heat.sample(stubs)
         ledger.focus, funds, is_rich = self.heat.focus, ledger.funds, ledger.is_rich
-        knowns = [planner.profiles.get(id(code)) for code in codes]
+        knowns = list(map(planner.known_profile, codes))
         if planner.timesheet:
             planner.timesheet.remember(codes)
         if not planner.is_for_all:  # What has been asked for, and what that is calling.

@@ -50,4 +50,5 @@ def translate_stubs(which: str) -> Assembly:
         return Assembly(translate(STUBS, ()), _PASSES)
     wanted, done = (part.split() for part in which.split(";"))
     cold = [name for name, function in STUBS.items() if function.__module__.rpartition(".")[2] in _COLD]
+    cold.remove("conclude_call")
     return Assembly(translate([name for name in wanted if name not in cold], {*done, *cold}), _PASSES)
