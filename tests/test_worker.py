@@ -193,7 +193,12 @@ def test_polishing_only_cold_stubs_does_no_harm(watched):
 known = planner()
 run_until(new_loop(), lambda: known.stubs)
 done = []
-known.polishing.advance = lambda: done or not known.supplier.is_free(True) or done.append(known.polishing._polish_stubs(known.stubs, "leave;"))
+
+def ask_once():
+    if not done and known.supplier.is_free(True):
+        done.append(known.polishing._polish_stubs(known.stubs, "leave;"))
+
+known.polishing.advance = ask_once
 run_until(new_loop(), lambda: done and known.supplier.is_free(True))
 print(run_until_compiled(new_loop()), known.trouble)
 """)

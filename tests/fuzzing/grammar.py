@@ -32,7 +32,7 @@ BRANCHES = {
         "ord(t[<int>])", "<callee>(<n>, <n>)", "<callee>(<n>, b=<n>)", "o.get(<n>)", "p.get(<n>)", "o.double",
         "(o + Box(<n>)).v", "Box(<n>).v", "Slot(<n>).get(<n>)", "(lambda z: z + <n>)(<n>)", "bump(<n>)", "peek(<n>)",
         "sum(<items>)", "sum(<n> for j in <items>)", "max(<items>)", "min(<n> for j in <items>)", "next(it, <n>)",
-        "(<n> ** <power>)", "o(<n>)", "p(<n>, <any>)", "getattr(<any>, <name>, <n>)", "bisect(xs, <n>)",
+        "((<n> % 999) ** <power>)", "o(<n>)", "p(<n>, <any>)", "getattr(<any>, <name>, <n>)", "bisect(xs, <n>)",
         "steps(<int> % 9, <n>)",
         "(<n>, <any>)[0]", "math.sqrt(<n>)", "math.floor(<n>)", "xs.pop()",
     ],

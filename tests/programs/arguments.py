@@ -1,5 +1,5 @@
 """Defaults, keywords, *args and **kwargs, bound as CPython binds them."""
-from _probing import each, note, probe, repeat
+from _probing import Noisy, each, note, probe, probed, repeat
 
 
 def plain(a, b=2, c=3.5):
@@ -80,3 +80,14 @@ def functions_made_in_a_loop(turn):
 
         note(made(1))
     return made.__defaults__, made.__kwdefaults__, made.__annotations__, made.__qualname__
+
+
+def spread_into(first, second=2):
+    first = None
+    note("called")
+    return second
+
+
+@probed([((1, 2),)], [((1, 2),), ((1,),), ((1, 2, 3),), ([1, 2],), ((),)])
+def spreads_a_tuple(args):
+    return spread_into(*args), spread_into(*tuple([Noisy("first"), Noisy("second")]))

@@ -54,6 +54,7 @@ REASONS = {
     "value": "a value that had been constant changed",
     "index": "an index was negative or out of range",
     "shape": "a container had a new size or form",
+    "length": "a tuple of arguments had another length",
     "unbound": "a variable was unbound",
     "global": "a global was missing",
     "attribute": "an attribute was stored in a new way",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from wager.compiler.frontend import builtins, generators
-from wager.compiler.frontend.boxing import as_class, as_type, known_parts, to_object
+from wager.compiler.frontend.boxing import as_class, as_type, expected_type, known_parts, to_object, tuple_item
 from wager.compiler.frontend.builder import Builder, handles, tries
 from wager.compiler.frontend.effects import complete, generic
 from wager.compiler.frontend.entering import call_function, can_enter
@@ -15,7 +15,17 @@ from wager.compiler.frontend.operators import guarded
 from wager.compiler.frontend.receivers import receivers
 from wager.compiler.frontend.routines import foreign, harmless
 from wager.compiler.frontend.sequels import CALL_OBJECT, CONSTRUCT, MOST_HELD, Sequel
-from wager.compiler.frontend.values import FUNCTION_TYPE, METHOD_TYPE, TYPE_TYPE, Boxed, Item, Layout, Virtual, is_inert
+from wager.compiler.frontend.values import (
+    FUNCTION_TYPE,
+    METHOD_TYPE,
+    TUPLE_TYPE,
+    TYPE_TYPE,
+    Boxed,
+    Item,
+    Layout,
+    Virtual,
+    is_inert,
+)
 from wager.compiler.ir.graph import Value
 from wager.compiler.ir.types import FIXED, MAYBE, SOLID, TYPES
 from wager.cpython.bytecode import call_depth, callable_and_self
@@ -201,15 +211,22 @@ def _construct(
 
 @tries("call_star")
 def pass_through(b: Builder, has_keywords: bool) -> bool:
-    """`f(*args, **kwargs)`, where the tuple was never made and the dict is empty."""
-    count, keywords = 3 + has_keywords, b.peek() if has_keywords else b.null
+    """`f(*args, **kwargs)`, where the tuple's length is known or can be guessed, and the dict is empty."""
+    count, keywords, spread = 3 + has_keywords, b.peek() if has_keywords else b.null, b.peek(int(has_keywords))
     function, _ = callable_and_self(b.stack[-count : 2 - count], b.null)
-    args = known_parts(b, b.peek(int(has_keywords)))
     callees = expected_callees(b, function, count - 1 - (b.peek(count - 1) is not function))
-    if args is None or len(callees) != 1 or callees[0].kind not in ("function", "method"):
+    is_empty = keywords is b.null or (isinstance(keywords, Virtual) and keywords.kind == "dict")
+    if not is_empty or len(callees) != 1 or callees[0].kind not in ("function", "method") or callees[0].code is None:
         return False
     # Where the tuple outlives the callee's frame, a variable must do its work of keeping the arguments.
-    if not STAR_CALLS_HAND_OVER and all(home.item is not b.peek(int(has_keywords)) for home in b.state.homes.values()):
+    if not STAR_CALLS_HAND_OVER and all(home.item is not spread for home in b.state.homes.values()):
         return False
-    is_empty = keywords is b.null or (isinstance(keywords, Virtual) and keywords.kind == "dict")
-    return is_empty and call_known(b, callees[0], function, args, [], count)
+    args = known_parts(b, spread)
+    if args is None and expected_type(b, int(has_keywords)) == TUPLE_TYPE and not b.losses("length"):
+        real, length = (
+            as_type(b, spread, TUPLE_TYPE),
+            b.bytecodes[callees[0].code].code.arguments[0] - (callees[0].kind == "method"),
+        )
+        real = b.checked(real, b.compare("==", b.load(real, L.size, op="length"), length), "length")
+        args = [tuple_item(b, real, index) for index in range(length)]
+    return args is not None and call_known(b, callees[0], function, args, [], count)
