@@ -174,12 +174,12 @@ class Scout:
             if unit.is_skimped and self._ledger.funds > PLENTY and policy.is_open(profile, place):
                 unit.is_skimped = False
                 self._planner.compilations.request(profile, place)
-            if unit_profit(unit) < 2 * BEARABLE_LOSS and not self._planner.compilations.concerns(profile):
+            if unit_profit(unit) < 2 * BEARABLE_LOSS:
                 if policy.is_failing(unit):
                     policy.learn_from_failures(unit)
                     self._planner.install(profile, place, None)
                     unit.is_closed = True
-                elif not unit.is_closed and not unit.is_draft:
+                elif not (unit.is_closed or unit.is_draft or self._planner.compilations.concerns(profile)):
                     unit.is_closed = True
                     self._planner.hooks.watch(profile)
 
