@@ -123,3 +123,21 @@ def made_on_one_path_only(turn):
         unused = Cell((turn, 1))
     print(end="")
     del unused
+
+
+class Bag(list):
+    pass
+
+
+class Table(dict):
+    pass
+
+
+@repeat
+def derived_containers(turn):
+    if turn == 30:
+        Bag.__init__ = lambda self: self.append("made")
+    bag, table = Bag(), Table()
+    bag.append(turn)
+    table[turn] = table.label = bag
+    return type(bag), table, vars(table)

@@ -351,6 +351,12 @@ class Facts:
             return callee
         is_plain = L.type_new[id(kind)] == L.type_new[id(object)] and not flags & ABSTRACT_FLAG
         callee.initialiser = self._member("method", initialiser) if is_plain and type(initialiser) is Function else None
+        callee.is_container = any(
+            is_subclass(kind, base)
+            and initialiser is vars(base)["__init__"]
+            and L.type_new[id(kind)] == L.type_new[id(base)]
+            for base in (list, dict)
+        )
         if initialiser is vars(object)["__init__"]:
             callee.is_bare = is_plain
             code = maker.__func__.__code__ if type(maker) is staticmethod and type(maker.__func__) is Function else None

@@ -55,7 +55,7 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-MOST_CODES, MOST_SITES, DEEPEST_CALLEE = 80, 1200, 8
+MOST_CODES, MOST_SITES, DEEPEST_CALLEE, TINY = 80, 1200, 8, 40
 LONGEST_TUPLE, ENOUGH_CALLS, MOST_SET_NAMES = 16, 8, 12
 _Code = type((lambda: 0).__code__)
 _BUILTIN_NAMES = frozenset(vars(sys.modules["builtins"]))
@@ -111,7 +111,7 @@ class SnapshotTaker:
         self._indexes = {} if self._is_loop else {id(root): 0}
         self._depths, self._calls_wanted = [0], [0]
         self._depth = self._calls = 0
-        self._sites: list[dict[int, Site]] = []
+        self._sites: list[dict[int, Site] | None] = []
         self.site_count = 0
         self._constants: dict[int, Constant] = {}
         self._choices: dict[tuple[int, ...], list[Any]] = {}
@@ -119,7 +119,7 @@ class SnapshotTaker:
     @property
     def is_complete(self) -> bool:
         index = len(self._sites)
-        return index == len(self.codes) or self._depths[index] > DEEPEST_CALLEE or self.site_count > MOST_SITES
+        return index == len(self.codes) or self._depths[index] > DEEPEST_CALLEE or self.site_count > 1.3 * MOST_SITES
 
     def unlogged(self) -> list[Profile]:
         """Callees that are still to be looked into, and whose logs are too short."""
@@ -131,15 +131,23 @@ class SnapshotTaker:
         return self._lacks_log(len(self._sites)) and not self.profiles[len(self._sites)].is_logging
 
     def _lacks_log(self, index: int) -> bool:
-        return self.profiles[index].entrance_count < self._calls_wanted[index]
+        return not self._is_passed_over(index) and self.profiles[index].entrance_count < self._calls_wanted[index]
+
+    def _is_passed_over(self, index: int) -> bool:
+        """Past the limit, there is room only for tiny callees, each of which would otherwise be a foreign call."""
+        return self.site_count > MOST_SITES and len(self.profiles[index].instructions) > TINY
 
     def look_further(self) -> None:
         index = len(self._sites)
+        if self._is_passed_over(index):
+            self._sites.append(None)
+            return
         code, profile, self._depth = self.codes[index], self.profiles[index], self._depths[index]
         instructions = profile.flow.inside(self._place) if self._is_loop and not index else profile.instructions
         sites = [(each, profile.sites[each.start]) for each in instructions if each.start in profile.sites]
-        self._sites.append({each.start: self._site(code, each, site) for each, site in sites if SITE.count[site]})
-        self.site_count += len(self._sites[-1])
+        seen = {each.start: self._site(code, each, site) for each, site in sites if SITE.count[site]}
+        self._sites.append(seen)
+        self.site_count += len(seen)
         self._choices.clear()  # They would keep classes alive.
 
     def finish(self, generic: bool, options: Options) -> tuple[Snapshot, Bindings]:
@@ -166,8 +174,8 @@ class SnapshotTaker:
     def _code(self, index: int) -> Code:
         """Of a callee that was not looked into, only what is needed to call it."""
         code, profile = self.codes[index], self.profiles[index]
-        is_known = index < len(self._sites)
-        sites, slots = self._sites[index] if is_known else {}, slot_names(code)
+        logged = self._sites[index] if index < len(self._sites) else None
+        is_known, sites, slots = logged is not None, logged or {}, slot_names(code)
         first = flow.first_statement(profile.instructions)
         instructions = (
             profile.instructions if is_known else [each for each in profile.instructions if each.start <= first]

@@ -37,6 +37,8 @@ class Callee(Record):
     initialiser: Attribute | None = None
     is_bare: bool = False
     """A class with neither `__new__` nor `__init__`."""
+    is_container: bool = False
+    """A class derived from `list` or `dict`, that has neither of its own."""
     tuple_fields: int | None = None
     """For a named tuple."""
     member: Attribute | None = None

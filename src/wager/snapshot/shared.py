@@ -86,6 +86,8 @@ SAMPLE_DEPTH, MOST_SAMPLED = 6, 192
 """A sample holds this many frames of each thread, and this many in all."""
 COLLECTOR_HOLD = 1 << 24
 """Taken from the count of young objects, so that no collection starts."""
+DICT_TAG_STEP = 1 << 12
+"""The bits of a dict's tag under this one are CPython's."""
 FAILURE_COST = 40
 """What a failed guard takes from the logging budget, on top of the instructions that are then interpreted."""
 PATIENCE = 3000

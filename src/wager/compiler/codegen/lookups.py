@@ -15,9 +15,11 @@ from wager.cpython.layout import (
     MONITORING,
     SMALLEST_CACHED_INT,
     THREAD_BREAKER,
+    UNTRACKED_DICTS,
+    WATCHED_DICTS,
     L,
 )
-from wager.snapshot.shared import G
+from wager.snapshot.shared import DICT_TAG_STEP, G
 
 
 def _or_else(f: Function, usual: str, slow: str, stub: str, *args: str) -> str:
@@ -116,8 +118,23 @@ def _list_append(f: Function, target: str, item: str) -> str:
     return _or_else(f, "1", slow, "list_append", target, item)
 
 
+def _prepare_dict(f: Function, table: str, may_hold_containers: str) -> str:
+    slow, shared = f.fresh(), f.module.symbol("shared")
+    f.only_if(f.compare("ne", table, 0), slow, LIKELY)
+    if WATCHED_DICTS:
+        f.only_if(f.compare("eq", f.load(table, L.dict_version.offset, 1), 0), slow, LIKELY)
+    if UNTRACKED_DICTS:
+        is_ready = f.compare("uge", field(f, table, L.gc_next), may_hold_containers)
+        f.only_if(is_ready, slow, LIKELY)
+        tag = f.emit(f"sub i64 {field(f, shared, G.dict_version)}, {DICT_TAG_STEP}")
+        f.store(shared, G.dict_version.offset, tag)
+        f.store(table, L.dict_version.offset, tag)
+    return _or_else(f, "1", slow, "prepare_dict", table, may_hold_containers)
+
+
 SHORT_CUTS: dict[str, Callable[..., str]] = {
     "settle": _settle,
+    "prepare_dict": _prepare_dict,
     "text_equal": _text_equal,
     "sole_character": _sole_character,
     "list_append": _list_append,

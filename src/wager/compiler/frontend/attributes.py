@@ -105,7 +105,12 @@ def _require_unshadowed(b: Builder, instance: Value, types: list[TypeFacts], nam
     if _uses_values(b, types[0]) and attribute.place is None:
         _values(b, instance, types[0])
         # The type may have been loaded before it was checked, and only some types have keys.
-        keys = b.load(b.emit("assume_after", b.load(instance, L.type, TYPES), instance), L.type_shared_keys, TYPES)
+        kind = (
+            b.member(instance, types[0].symbol)
+            if len(types) == 1
+            else b.emit("assume_after", b.load(instance, L.type, TYPES), instance)
+        )
+        keys = b.load(kind, L.type_shared_keys, TYPES)
         count = by_type(b, instance, types, lambda facts: b.const(facts.shared_keys or 0))
         b.guard(b.compare("==", b.load(keys, L.keys_count, "values"), count), "attribute")
     else:

@@ -3,41 +3,35 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial, reduce
 
 from wager.compiler.frontend.boxers import BOXERS, boxer, truth_objects
 from wager.compiler.frontend.builder import Builder
+from wager.compiler.frontend.conversions import load_element
+from wager.compiler.frontend.generic import convert
 from wager.compiler.frontend.kinds import (
     BOOL_TYPE,
     CLASSIC,
     COMPLEX_TYPE,
     DTYPES,
-    FLOAT32,
     FLOAT_TYPE,
     INT_TYPE,
     LOOSER,
     NONE_TYPE,
     NUMBER_TYPES,
-    NUMPY_BOOL,
-    RAW_TYPES,
     SINGLETONS,
     UINT64,
-    DType,
     kind_of_types,
 )
-from wager.compiler.frontend.routines import ADOPT, COUNTED, HOLD_ITEM, MAKERS, harmless
+from wager.compiler.frontend.routines import ADOPT, COUNTED, HOLD_ITEM, MAKERS, NEW_INSTANCE, harmless
 from wager.compiler.frontend.values import MODULE_TYPE, TUPLE_TYPE, TYPE_TYPE, Boxed, Item, Number, Virtual, is_inert
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.intervals import at_a_glance
 from wager.compiler.ir.rules import is_inert_type, wrap
-from wager.compiler.ir.types import FIXED, FLOAT, INT, INT_MAX, INT_MIN, KEPT, OBJECT, SOLID, TYPES, Place
+from wager.compiler.ir.types import FIXED, FLOAT, INT, INT_MAX, KEPT, OBJECT, SOLID, TYPES, Place
 from wager.cpython.buffers import N
 from wager.cpython.layout import DIGIT_BITS, INLINE_VALUES, TAGGED_VALUES, L
 from wager.snapshot.request import Constant
-from wager.snapshot.shared import AS_FLOAT, AS_INT, AS_SCALAR, SAW_MEDIUM, SAW_UNSIGNED
+from wager.snapshot.shared import AS_SCALAR, SAW_MEDIUM, SAW_UNSIGNED
 
-EXACT_IN_DOUBLE = 2**53
-_NEW_INSTANCE = harmless("new_instance", "o>O")
 _NEW = "new"
 """An object that nothing else has seen yet."""
 _NEW_IF_CLASS, _FILL = harmless("new_instance_if_class", "o>O"), harmless("fill_instance", "oiio>v", _NEW)
@@ -148,66 +142,6 @@ def _unbox_loose(b: Builder, box: Value, kind: str, reason: str) -> Number:
     return Number(kind, b.select(is_scalar, raw, own.raw), box, b.select(is_scalar, b.const(AS_SCALAR), own.extra))
 
 
-def load_element(b: Builder, base: Value, dtype: DType, offset: int, region: str, reason: str = "range") -> Value:
-    raw = b.emit("load", base, imm=Place(offset, dtype.size, region), result=FLOAT if dtype.family == "float" else INT)
-    if dtype == FLOAT32:
-        b.guard(b.emit("fcmp", raw, raw, imm="=="), reason)  # Widening may have changed a NaN's bits.
-    return raw if raw.type is FLOAT else b.compare("!=", raw, 0) if dtype == NUMPY_BOOL else wrapped(b, raw, dtype)
-
-
-def wrapped(b: Builder, raw: Value, dtype: DType) -> Value:
-    (low, high), (least, most) = at_a_glance(raw), dtype.limits
-    if dtype.size == 8 or (least <= low and high <= most):
-        return raw
-    spare = b.const(64 - 8 * dtype.size)
-    return b.emit("sar", b.emit("shl", raw, spare), spare) if least else b.emit("and", raw, b.const(most))
-
-
-def require_within(b: Builder, number: Number, limits: tuple[int, int], reason: str) -> Value:
-    """The word of an `int` or an `unsigned`, guarded to lie within the limits of some integer type."""
-    least, most = (0, 2**64 - 1) if number.kind == "unsigned" else (INT_MIN, INT_MAX)
-    low, high = max(least, limits[0]), min(most, limits[1])
-    known = at_a_glance(number.raw)
-    if (low, high) != (least, most) and not low <= known[0] <= known[1] <= high:
-        shifted = b.emit("sub", number.raw, b.const(low))
-        b.guard(
-            b.compare(">=", shifted, 0) if high - low == INT_MAX else b.compare("u<", shifted, high - low + 1), reason
-        )
-    return number.raw
-
-
-def exact_float(b: Builder, raw: Value, reason: str = "range") -> Value:
-    """An int as a double, guarded to lose nothing."""
-    require_within(b, b.integer(raw), (-EXACT_IN_DOUBLE, EXACT_IN_DOUBLE - 1), reason)
-    return b.emit("to_float", raw)
-
-
-def convert(b: Builder, number: Number, kind: str, reason: str = "range") -> Number:
-    """The same object, as a kind that `common_kind` allows, or an `unsigned` as an `int`."""
-    if number.kind == kind:
-        return number
-    if kind in ("int", "unsigned"):
-        return Number(kind, require_within(b, number, (0, INT_MAX), reason), number.box)
-    if number.kind in DTYPES:
-        return Number(kind, number.raw, number.box, b.const(AS_SCALAR))
-    if RAW_TYPES[kind] is INT:
-        return Number(kind, require_within(b, number, DTYPES[kind].limits, reason), number.box, b.const(AS_INT))
-    raw = number.raw if number.raw.type is FLOAT else exact_float(b, number.raw, reason)
-    is_int = number.is_int or b.const(number.kind == "int")
-    if DTYPES.get(kind) == FLOAT32:
-        b.guard(b.emit("fcmp", b.emit("to_single", raw), raw, imm="=="), reason)
-    return Number(
-        kind, raw, number.box, is_int if kind == "either" else b.select(is_int, b.const(AS_INT), b.const(AS_FLOAT))
-    )
-
-
-def truth_of(b: Builder, number: Number) -> Value:
-    if number.raw.type is not FLOAT:
-        return b.compare("!=", number.raw, 0) if number.raw.type is INT else number.raw
-    parts = [number.raw, *filter(None, [number.extra] * (number.kind == "complex"))]
-    return reduce(partial(b.emit, "or"), [b.emit("fcmp", part, b.const(0.0), imm="!=") for part in parts])
-
-
 def boxable(b: Builder, number: Number) -> Value:
     """What the ops `box` and `put` take."""
     return b.emit("unsigned", number.raw) if number.kind == "unsigned" else number.raw
@@ -255,7 +189,7 @@ def _allocate(b: Builder, instance: Virtual) -> Value:
         for field, value in zip(instance.fields, values, strict=True):
             b.call(_FILL, made, b.const(int(field.is_slot)), b.const(field.place), value)
     else:
-        made = b.emit("call", kind, imm=_NEW_INSTANCE, result=SOLID)
+        made = b.emit("call", kind, imm=NEW_INSTANCE, result=SOLID)
         _fill(b, made, instance, values)
     assert instance.layout
     b.state.substitute(b.state.latest(instance), Boxed(made))

@@ -6,8 +6,9 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from wager.compiler.frontend import scalars
-from wager.compiler.frontend.boxing import any_kind, known_parts, load_element, number_at
+from wager.compiler.frontend.boxing import any_kind, known_parts, number_at
 from wager.compiler.frontend.builder import Builder, tries
+from wager.compiler.frontend.conversions import load_element
 from wager.compiler.frontend.effects import complete
 from wager.compiler.frontend.kinds import CLASSIC, DTYPES, FLOAT32, INDEX_SCALARS, NUMPY_BOOL, UINT64, DType
 from wager.compiler.frontend.numbers import as_float, require_finite

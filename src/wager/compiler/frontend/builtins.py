@@ -6,18 +6,10 @@ import math
 from collections.abc import Callable
 
 from wager.compiler.frontend import buffers, iteration, numbers, scalars, sequences, text
-from wager.compiler.frontend.boxing import (
-    any_kind,
-    as_type,
-    convert,
-    expected_type,
-    known_parts,
-    number_at,
-    share,
-    to_object,
-)
+from wager.compiler.frontend.boxing import any_kind, as_type, expected_type, known_parts, number_at, share, to_object
 from wager.compiler.frontend.builder import Builder
 from wager.compiler.frontend.control import quick_truth
+from wager.compiler.frontend.conversions import convert
 from wager.compiler.frontend.effects import complete
 from wager.compiler.frontend.kinds import CLASSIC, DTYPES, FLOAT64, INDEX_SCALARS, SINGLETONS, STR_TYPE, common_kind
 from wager.compiler.frontend.numbers import as_float, as_int, float_to_int, require_finite

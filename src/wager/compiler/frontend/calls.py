@@ -13,7 +13,7 @@ from wager.compiler.frontend.entering import call_function, can_enter
 from wager.compiler.frontend.memos import call_memoised
 from wager.compiler.frontend.operators import guarded
 from wager.compiler.frontend.receivers import receivers
-from wager.compiler.frontend.routines import foreign, harmless
+from wager.compiler.frontend.routines import NEW_INSTANCE, foreign, harmless
 from wager.compiler.frontend.sequels import CALL_OBJECT, CONSTRUCT, MOST_HELD, Sequel
 from wager.compiler.frontend.values import (
     FUNCTION_TYPE,
@@ -188,7 +188,7 @@ def _construct(
 ) -> bool:
     initialiser = callee.initialiser
     is_record = callee.tuple_fields == len(args) and not keywords
-    is_bare = callee.is_bare and not args
+    is_bare = (callee.is_bare or callee.is_container) and not args
     if not (is_record or is_bare or (initialiser and can_enter(b, initialiser.callee, len(args) + 1, keywords))):
         return False
     kind = b.checked(as_class(b, function, "callee"), _is_callee(b, function, callee), "callee")
@@ -198,6 +198,9 @@ def _construct(
         complete(b, consumed, Boxed(made))
         return True
     b.state.safe.add(kind.root)
+    if callee.is_container:
+        complete(b, consumed, Boxed(b.emit("call", kind, imm=NEW_INSTANCE, result=SOLID)))
+        return True
     instance = Virtual("instance", (Boxed(kind, TYPE_TYPE),), Layout(callee.symbol, ()))
     if initialiser:
         method = Boxed(b.member(kind, initialiser.symbol), FUNCTION_TYPE)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial, reduce
 
-from wager.compiler.frontend.boxing import any_kind, constant, number_at, to_object, truth_of
+from wager.compiler.frontend.boxing import any_kind, constant, number_at, to_object
 from wager.compiler.frontend.builder import Builder, Declined, PathEnded, handles
+from wager.compiler.frontend.conversions import truth_of
 from wager.compiler.frontend.effects import call_foreign, complete, resume_after_foreign
 from wager.compiler.frontend.kinds import BOOL_TYPE, NONE_TYPE
 from wager.compiler.frontend.receivers import as_container, container_kind, receivers

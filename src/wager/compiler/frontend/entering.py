@@ -28,7 +28,7 @@ MOST_INLINED_INSTRUCTIONS, LARGEST_INLINED, ALWAYS_INLINED, DEEPEST_INLINED = 45
 LONGEST_INLINED_RUN = 300
 """A call that logs more sites than this gains little from being inlined."""
 
-LONGEST_TAKEN_IN = 600
+LONGEST_TAKEN_IN, LONGEST_RARELY_TAKEN_IN = 600, 2000
 """A call that passes more sites than this, counting its callees, is left to a unit of its own."""
 
 _CALL_FRAME, _CONCLUDE = foreign("call_frame", "iii>M"), foreign("conclude_call", "sisss>M")
@@ -112,9 +112,7 @@ def call_function(
     function, tables, parameters = prepare(b, target, callee, args, keywords)
     require_depth(b, sequel)
     subroutine = None
-    calls = b.compilation.call_graph
-    is_long = calls.work_per_call(callee.code) > LONGEST_TAKEN_IN
-    stands_alone = is_long and not b.is_frameless and not calls.calls(callee.code, 0)
+    stands_alone = _stands_alone(b, callee.code)
     may_inline = not stands_alone and sequel.kind != MEMOISE
     if not stands_alone and not (may_inline and _is_worth_inlining(b, bytecode)):
         subroutine = subroutines.choose(b, bytecode, sequel, parameters)
@@ -138,6 +136,16 @@ def call_function(
         inline(b, frame) if inlines else _call_directly(b, frame)
     finally:
         del b.frames[frame.depth :]
+
+
+def _stands_alone(b: Builder, code: int) -> bool:
+    """A direct call is foreign, and slows the code around it. That is no loss if the callee has most of the work."""
+    calls = b.compilation.call_graph
+    work = calls.work_per_call(code)
+    if work <= LONGEST_TAKEN_IN or b.is_frameless or calls.calls(code, 0):
+        return False
+    own = sum(site.count for site in b.frames[0].bytecode.code.sites.values())
+    return work > LONGEST_RARELY_TAKEN_IN or work * b.frame.frequency > own
 
 
 def frame_over(b: Builder, bytecode: Bytecode, address: Value, tables: tuple[Value, Value], sequel: Sequel) -> Frame:

@@ -10,8 +10,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from wager.compiler.frontend.boxing import convert, share, singleton, to_object, unbox
+from wager.compiler.frontend.boxing import share, singleton, to_object, unbox
 from wager.compiler.frontend.builder import Builder
+from wager.compiler.frontend.conversions import convert
 from wager.compiler.frontend.kinds import EXTRA_TYPES, LOOSER, NUMBER_TYPES, RAW_TYPES, SINGLETONS, UNIONS, common_kind
 from wager.compiler.frontend.shapes import (
     BoxedShape,

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from wager.compiler.frontend import scalars, wide
-from wager.compiler.frontend.boxing import convert
 from wager.compiler.frontend.builder import Builder
 from wager.compiler.frontend.builtins import POWER_MOD, Call, NoFastPath, fast_path
+from wager.compiler.frontend.conversions import convert
 from wager.compiler.frontend.kinds import DTYPES, FLOAT32, FLOAT64
 from wager.compiler.frontend.numbers import as_float, float_to_int
 from wager.compiler.frontend.values import Item, Number, Virtual

@@ -5,8 +5,9 @@ from __future__ import annotations
 from sys import float_info
 
 from wager.compiler.frontend import text
-from wager.compiler.frontend.boxing import EXACT_IN_DOUBLE, convert, exact_float, expected_kind, number_at
+from wager.compiler.frontend.boxing import expected_kind, number_at
 from wager.compiler.frontend.builder import Builder, handles
+from wager.compiler.frontend.conversions import EXACT_IN_DOUBLE, convert, exact_float
 from wager.compiler.frontend.effects import complete, generic
 from wager.compiler.frontend.kinds import DTYPES, UINT64
 from wager.compiler.frontend.plain import operate_quietly

@@ -3,12 +3,7 @@
 from __future__ import annotations
 
 from wager.compiler.frontend.attributes import store_virtually
-from wager.compiler.frontend.boxing import (
-    as_type,
-    expected_type,
-    known_parts,
-    to_object,
-)
+from wager.compiler.frontend.boxing import as_type, expected_type, known_parts, to_object
 from wager.compiler.frontend.builder import Builder
 from wager.compiler.frontend.builtins import Call, NoFastPath, fast_path
 from wager.compiler.frontend.kinds import STR_TYPE

@@ -26,6 +26,7 @@ DICT_SET_ITEM = foreign("PyDict_SetItem", "ooo>j")
 GET_ITEM, SET_ITEM = foreign("PyObject_GetItem", "oo>M"), foreign("PyObject_SetItem", "ooo>j")
 QUIET, QUIET_CALL = harmless("quietly", "iooo>M"), harmless("call_quietly", "o*>M")
 HOLD_ITEM = harmless("hold_item", "oio>v", "new")
+NEW_INSTANCE = harmless("new_instance", "o>O")
 NEW_SET = harmless("make_set", ">O")
 NEW_TUPLE = harmless("new_tuple", "*>O")
 

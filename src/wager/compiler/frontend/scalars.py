@@ -5,8 +5,9 @@ from __future__ import annotations
 from itertools import product
 
 from wager.compiler.frontend import wide
-from wager.compiler.frontend.boxing import any_kind, exact_float, number_at, require_within, truth_of, wrapped
+from wager.compiler.frontend.boxing import any_kind, number_at
 from wager.compiler.frontend.builder import Builder, tries
+from wager.compiler.frontend.conversions import exact_float, require_within, truth_of, wrapped
 from wager.compiler.frontend.effects import complete
 from wager.compiler.frontend.kinds import CLASSIC, DTYPES, FLOAT32, FLOAT64, INT64, NUMPY_BOOL, UINT64, DType
 from wager.compiler.frontend.numbers import (

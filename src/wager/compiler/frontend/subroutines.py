@@ -10,15 +10,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 
-from wager.compiler.frontend.boxing import (
-    any_kind,
-    convert,
-    known_parts,
-    number_at,
-    to_object,
-    unbox,
-)
+from wager.compiler.frontend.boxing import any_kind, known_parts, number_at, to_object, unbox
 from wager.compiler.frontend.builder import NO_FEEDBACK, Builder, Compilation, Declined, NeedsFrame
+from wager.compiler.frontend.conversions import convert
 from wager.compiler.frontend.kinds import EXTRA_TYPES, RAW_TYPES, SINGLETONS, common_kind, kind_of_operands
 from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.sequels import COMPARE_TO_BOOL, FALSITY, LENGTH, MEMOISE, PLAIN, TRUTH, Sequel

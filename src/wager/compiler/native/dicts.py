@@ -12,7 +12,7 @@ from wager.cpython.layout import (
     L,
 )
 from wager.cpython.memory import BYTE, HALF, INT, WORD
-from wager.snapshot.shared import G
+from wager.snapshot.shared import DICT_TAG_STEP, G
 
 EMPTY = -1
 NOWHERE: int = c.nowhere
@@ -102,7 +102,7 @@ def prepare_dict(table: int, may_hold_containers: int) -> int:
         return 0
     if UNTRACKED_DICTS:
         # C extensions cache lookups by this tag. wager's own count down from zero, so they are never CPython's.
-        G.dict_version[SHARED] -= 1 << 12
+        G.dict_version[SHARED] -= DICT_TAG_STEP
         L.dict_version[table] = G.dict_version[SHARED]
     if UNTRACKED_DICTS and may_hold_containers and not L.gc_next[table]:
         c.PyObject_GC_Track(table)

@@ -55,6 +55,8 @@ def number_values(graph: Graph) -> None:
 def _key(value: Value) -> Hashable:
     if value.op.name == "guard_inert":
         return "guard_inert", value.args[0].root
+    if value.op.name == "member":  # Any one instance shows that the class is alive.
+        return "member", value.args[1]
     # An earlier result is as good for any alias of its operand, unless it is itself an alias that knows less.
     args = value.args if value.op.name in ("guard_value", "assume_after", "bound") else [arg.root for arg in value.args]
     return value.op.name, value.imm, value.type, *args
