@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from wager.compiler.frontend.boxers import BOXERS, boxer, truth_objects
 from wager.compiler.frontend.builder import Builder
-from wager.compiler.frontend.conversions import load_element
-from wager.compiler.frontend.generic import convert
+from wager.compiler.frontend.conversions import convert, load_element
 from wager.compiler.frontend.kinds import (
     BOOL_TYPE,
     CLASSIC,
