@@ -205,6 +205,20 @@ print(run_until_compiled(new_loop()), known.trouble)
     assert outcome.stdout.split() == [RIGHT, "None"]
 
 
+def test_functions_are_entered_while_the_collector_is_off(watched):
+    outcome = watched("""
+import gc
+
+def fibonacci(n):
+    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+gc.disable()
+young = [[] for _ in range(400_000)]
+print(run_until(lambda: fibonacci(15), lambda known=planner(): is_compiled(fibonacci, known)))
+""")
+    assert outcome.stdout == "610\n"
+
+
 def test_a_program_that_clears_its_exit_handlers_still_ends(write, mark):
     source = """
 import atexit

@@ -57,6 +57,11 @@ class Flow:
         return self.order[self.loops[header].start : self.loops[header].stop]
 
 
+def entrances(instructions: list[Instruction]) -> list[int]:
+    """Instructions that run once, between them, for each call or resumption."""
+    return [first_statement(instructions), *(each.start for each in instructions if each.op == "yield")]
+
+
 def resumptions(instructions: list[Instruction]) -> list[int]:
     """Where a generator carries on: after each `yield`, or after what it delegated to has ended."""
     return [

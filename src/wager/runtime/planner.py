@@ -153,6 +153,7 @@ class Planner:
         if self.stubs:
             learn_libraries(self.stubs.symbols)
             self.stubs.stand_aside(self.is_disabled)
+            self.stubs.follow_collector()
             if self.timesheet:
                 self.timesheet.collect()
             if self.options.eager:

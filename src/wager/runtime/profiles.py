@@ -211,8 +211,7 @@ class Profile:
     @property
     def entrance_count(self) -> int:
         """How often the log has seen it called or resumed."""
-        yields = [each.start for each in self.instructions if each.op == "yield"] if self.resumptions else []
-        return sum(map(self.count, (flow.first_statement(self.instructions), *yields)))
+        return sum(map(self.count, flow.entrances(self.instructions)))
 
     def line_at(self, offset: int) -> int:
         code = self.code()

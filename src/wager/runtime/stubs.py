@@ -24,6 +24,7 @@ from wager.snapshot.shared import (
     SPARES,
     TEMPLATE_COUNT,
     WIDE_OPERATORS,
+    YOUNG_SLACK,
     G,
 )
 
@@ -51,7 +52,7 @@ _OPERATOR_TABLE = [
     for sign, name in OPERATOR_METHODS.items()
     for text in (f"__r{name}__", "** or pow()" if sign + suffix == "**" else sign + suffix, f"__{name}__")
 ]
-_RESERVE = 2 << 20
+_RESERVE, _NEVER = 2 << 20, 1 << 60
 _RAW_DOMAIN, _ALLOCATOR = 0, Structure("context malloc calloc realloc free")
 
 
@@ -105,6 +106,13 @@ class Stubs:
         """Compiled code stops at its next poll or foreign call, as it does for another frame hook."""
         is_aside = is_wanted or _tracemalloc.is_tracing()
         G.hook_place[SHARED] = SHARED + G.wake.offset if is_aside else G.real_hook_place[SHARED]
+
+    def follow_collector(self) -> None:
+        """While it is off, nothing waits for a collection, however many objects are young."""
+        if not as_int(c.PyGC_IsEnabled()) or not L.young_threshold[YOUNG]:
+            G.young_limit[SHARED], G.young_age[SHARED] = _NEVER, -_NEVER
+        elif G.young_age[SHARED] < 0:
+            G.young_limit[SHARED], G.young_age[SHARED] = YOUNG_SLACK * L.young_threshold[YOUNG], 0
 
     def _keep_spare_blocks(self) -> None:
         """Only if the allocator is plain `malloc`, so that blocks may pass between the two."""

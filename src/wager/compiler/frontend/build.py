@@ -20,6 +20,7 @@ from wager.compiler.frontend import (
     iteration,
     mappings,
     matching,
+    math_calls,
     names,
     number_calls,
     numbers,
@@ -51,7 +52,7 @@ from wager.snapshot.shared import G
 __all__ = ["Declined", "build"]
 
 TRANSLATORS = (attributes, calls, control, generic, iteration, names, numbers, operators, returns, sequences)
-TRANSLATORS_OF_BUILTINS = (reflection,)
+TRANSLATORS_OF_BUILTINS = (math_calls, reflection)
 TRANSLATORS_OF_DATA = (buffers, binary_data, containers, exceptions, generators, mappings, matching, slices, strings)
 TRANSLATORS_OF_NUMBERS = (complexes, number_calls, scalars, wide)
 """Importing these registers their handlers."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 from wager.compiler.frontend import buffers, iteration, numbers, scalars, sequences, text
@@ -12,17 +11,16 @@ from wager.compiler.frontend.control import quick_truth
 from wager.compiler.frontend.conversions import convert
 from wager.compiler.frontend.effects import complete
 from wager.compiler.frontend.kinds import CLASSIC, DTYPES, FLOAT64, INDEX_SCALARS, SINGLETONS, STR_TYPE, common_kind
-from wager.compiler.frontend.numbers import as_float, as_int, float_to_int, require_finite
+from wager.compiler.frontend.numbers import as_float, as_int, float_to_int
 from wager.compiler.frontend.operators import call_special
 from wager.compiler.frontend.receivers import as_container, container_kind
-from wager.compiler.frontend.routines import COUNTED, QUIET_CALL, harmless, pure
+from wager.compiler.frontend.routines import COUNTED, QUIET_CALL, pure
 from wager.compiler.frontend.sequels import LENGTH, Sequel
 from wager.compiler.frontend.values import LIST_TYPE, Boxed, Item, Number, Virtual
 from wager.compiler.ir.graph import Value
-from wager.compiler.ir.types import FIXED, INT_MAX, INT_MIN, SOLID
+from wager.compiler.ir.types import FIXED, INT_MIN, SOLID
 from wager.cpython.layout import L
 from wager.snapshot.request import Callee
-from wager.snapshot.shared import SAW_UNSIGNED
 
 
 class Call:
@@ -149,7 +147,7 @@ def _abs(b: Builder, site: Call) -> Item:
     if number.kind == "bool":
         return b.integer(magnitude)
     # An int that is not negative is its own magnitude: the same object.
-    if number.needs_box and sum(item is number for item in b.state.items()) > 1:
+    if number.needs_box and b.state.holders(number) > 1:
         share(b, number)
     number = site.numbers(1)[0]
     return Number("int", magnitude, b.select(negative, b.graph.null, number.box), shared=number.shared)
@@ -170,9 +168,7 @@ def _extreme(b: Builder, site: Call) -> Item:
             other is number
             for key, (other, _) in b.state.homes.items()
             if b.is_live(key) and not b.is_overwritten_next(key)
-        ) or sum(other is number for other in b.state.items()) > 1 + sum(
-            home.item is number for home in b.state.homes.values()
-        ):
+        ) or b.state.holders(number) > 1 + sum(home.item is number for home in b.state.homes.values()):
             share(b, number) if len(kinds) == 1 else to_object(b, number)
     best, *others = [convert(b, number, kind) for number in site.numbers(site.count, kinds=scalars.REAL_KINDS)]
     for other in others:
@@ -227,7 +223,7 @@ def _divmod(b: Builder, site: Call) -> Item:
     return Virtual("tuple", tuple(part for part in parts if part))
 
 
-POWER_MOD, _GCD, _ISQRT = pure("power_mod", "iii>i"), pure("gcd", "ii>i"), pure("isqrt", "i>i")
+POWER_MOD = pure("power_mod", "iii>i")
 
 
 @fast_path("pow")
@@ -239,19 +235,6 @@ def _pow(b: Builder, site: Call) -> Item:
     result = numbers.operate(b, "**", *site.numbers(2, kinds=("int", "float")))
     assert result
     return result
-
-
-@fast_path("math.gcd")
-def _gcd(b: Builder, site: Call) -> Item:
-    result = b.call(_GCD, *site.ints(2))
-    b.guard(b.compare(">=", result, 0), "overflow")
-    return b.integer(result)
-
-
-@fast_path("math.isqrt")
-def _isqrt(b: Builder, site: Call) -> Item:
-    (raw,) = site.ints(1)
-    return b.integer(b.call(_ISQRT, b.checked(raw, b.compare(">=", raw, 0), "range")))
 
 
 @fast_path("range")
@@ -312,85 +295,6 @@ def _ord(b: Builder, site: Call) -> Item:
 def _chr(b: Builder, site: Call) -> Item:
     (code,) = site.ints(1)
     return Number("char", b.checked(code, b.compare("u<", code, 128), "range"), b.graph.null)
-
-
-_LIBM_NAMES = "sin cos tan asin acos atan sinh cosh tanh exp log log2 log10 expm1"
-_LIBM = {name: pure(name, "f>f") for name in _LIBM_NAMES.split()}
-_ATAN2 = pure("atan2", "ff>f")
-
-
-@fast_path(" ".join("math." + name for name in _LIBM))
-def _libm(b: Builder, site: Call) -> Item:
-    """Wherever CPython raises, C gives an infinity or a NaN."""
-    return b.real(require_finite(b, b.call(_LIBM[site.callee.name.removeprefix("math.")], *site.floats(1))))
-
-
-@fast_path("math.pow math.atan2")
-def _libm_pair(b: Builder, site: Call) -> Item:
-    left, right = (require_finite(b, raw) for raw in site.floats(2))
-    return b.real(require_finite(b, b.call(numbers.POW if site.callee.name == "math.pow" else _ATAN2, left, right)))
-
-
-@fast_path("math.sqrt")
-def _sqrt(b: Builder, site: Call) -> Item:
-    (raw,) = site.floats(1)
-    b.guard(b.emit("fcmp", raw, b.const(0.0), imm=">="), "range")
-    return b.real(b.emit("fexact", raw, imm="sqrt"))
-
-
-@fast_path("math.fabs math.copysign")
-def _sign(b: Builder, site: Call) -> Item:
-    name = site.callee.name.removeprefix("math.")
-    return b.real(b.emit("fexact", *site.floats(1 if name == "fabs" else 2), imm=name))
-
-
-@fast_path("math.radians math.degrees")
-def _angle(b: Builder, site: Call) -> Item:
-    factor = math.pi / 180 if site.callee.name == "math.radians" else 180 / math.pi
-    return b.real(b.emit("fmul", *site.floats(1), b.const(factor)))
-
-
-@fast_path("math.isnan math.isinf math.isfinite")
-def _classify(b: Builder, site: Call) -> Item:
-    (raw,) = site.floats(1)
-    if site.callee.name == "math.isnan":
-        return b.boolean(b.emit("fcmp", raw, raw, imm="!="))
-    relation = "==" if site.callee.name == "math.isinf" else "<"
-    return b.boolean(b.emit("fcmp", b.emit("fexact", raw, imm="fabs"), b.const(math.inf), imm=relation))
-
-
-@fast_path("math.hypot math.fmod math.log1p math.erf math.erfc math.gamma math.lgamma math.cbrt")
-@fast_path("math.asinh math.acosh math.atanh")
-def _harmless_math(b: Builder, site: Call) -> Item:
-    site.numbers(1, 2, 3)
-    args = [to_object(b, site.item(index)) for index in range(site.count)]
-    result = b.call(QUIET_CALL, to_object(b, site.function), *args)
-    return b.real(b.emit("unbox_float", b.emit("guard_bound", result, bet="range")))
-
-
-_RANDOM_BITS, _RANDOM_FRACTION = harmless("random_bits", "oi>i", "random"), harmless("random_fraction", "o>i", "random")
-
-
-@fast_path("Random.random")
-def _random(b: Builder, site: Call) -> Item:
-    generator = site.receiver(None, 0)
-    return b.real(b.emit("fmul", b.emit("to_float", b.call(_RANDOM_FRACTION, generator)), b.const(2.0**-53)))
-
-
-@fast_path("Random.getrandbits")
-def _getrandbits(b: Builder, site: Call) -> Item:
-    generator = site.receiver(None, 1)
-    (count,) = site.ints(1)
-    is_long = count.constant == 64 or b.losses("size") or b.result_feedback(site.consumed)[0].flags & SAW_UNSIGNED
-    b.guard(b.compare("u<", b.emit("sub", count, b.const(1)), 64 if is_long else 63), "range" if is_long else "size")
-    bits = b.call(_RANDOM_BITS, generator, count)
-    return Number("unsigned", bits, b.graph.null) if is_long else b.integer(b.emit("and", bits, b.const(INT_MAX)))
-
-
-@fast_path("time.time time.perf_counter time.monotonic time.time_ns time.perf_counter_ns time.monotonic_ns")
-def _clock(b: Builder, site: Call) -> Item:
-    site.ints(0)
-    return Boxed(b.emit("guard_bound", b.call(QUIET_CALL, to_object(b, site.function)), bet="range"))
 
 
 @fast_path("operator.index")

@@ -22,7 +22,7 @@ def can_fuse(b: Builder, bytecode: Bytecode) -> bool:
 
 
 def _is_private(b: Builder, generator: Item) -> bool:
-    return generator in b.stack[b.state.kept :] and sum(item is generator for item in b.state.items()) == 1
+    return generator in b.stack[b.state.kept :] and b.state.holders(generator) == 1
 
 
 def can_start(b: Builder) -> bool:

@@ -149,7 +149,7 @@ def consume(b: Builder, callee: Callee, function: Item, args: list[Item], keywor
     source, consumer = b.peek(), _CONSUMERS.get(callee.name)
     if consumer is None or keywords or len(args) != 1 + (callee.kind == "descriptor") or b.losses("callee"):
         return False
-    if not isinstance(source, Virtual) or source.code is None or sum(item is source for item in b.state.items()) > 1:
+    if not isinstance(source, Virtual) or source.code is None or b.state.holders(source) > 1:
         return False
     bytecode = b.bytecodes[source.code]
     kind, lost = _yielded_kind(bytecode), any(reason == "consume" for _, reason in bytecode.code.failures)

@@ -231,7 +231,7 @@ def add_member(b: Builder, table: Value) -> None:
     """Add the top of the stack to a set. An int that has no box, and no other name, gets one only if it is new."""
     key = b.peek()
     is_loose = isinstance(key, Number) and key.box is b.graph.null and not key.shared
-    is_loose = is_loose and sum(item is key for item in b.state.items()) == 1
+    is_loose = is_loose and b.state.holders(key) == 1
     word = tagged(b, key) if is_loose else to_object(b, key)
     b.attempt(lambda: b.call(_ADD, table, word), "key")
 

@@ -25,9 +25,8 @@ from wager.compiler.frontend.sequels import (
     OPERATE_IN_PLACE,
     TRUTH,
 )
-from wager.compiler.frontend.state import GLOBAL
 from wager.compiler.frontend.values import Boxed, Number
-from wager.compiler.frontend.variables import flush, let_go, settle_sequel
+from wager.compiler.frontend.variables import flush, let_go, publish_all, settle_sequel
 from wager.compiler.ir.types import SOLID, THREAD
 from wager.cpython.bytecode import frame_release_order, runs_when_called
 from wager.cpython.layout import L
@@ -67,8 +66,7 @@ def return_(b: Builder, arg: None) -> None:
     else:
         b.guard(b.compare("==", b.load(frame.address, L.frame_object, THREAD), 0), "frame object")
     _drop_unstored_locals(b)
-    for key in [key for key in b.state.homes if key[0] == GLOBAL]:
-        flush(b, key)
+    publish_all(b)
     if b.is_frameless:
         subroutines.hand_back(b)
     else:

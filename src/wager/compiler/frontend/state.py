@@ -12,7 +12,7 @@ from wager.compiler.frontend.values import Item, Virtual, within
 from wager.compiler.ir.graph import Block, Resume, Value
 from wager.compiler.ir.types import SLOTS
 from wager.cpython.bytecode import ENDS_FLOW, Instruction
-from wager.cpython.flow import Flow, first_statement, handling, live_locals
+from wager.cpython.flow import Flow, entrances, first_statement, handling, live_locals
 from wager.cpython.layout import L
 from wager.snapshot.request import Code, Site
 
@@ -69,7 +69,9 @@ class Bytecode:
     @cached_property
     def entrances(self) -> int:
         """How often the log has seen it called or resumed."""
-        return self.calls + sum(self.counts[each.start] for each in self.instructions if each.op == "yield")
+        return sum(
+            self.code.sites[offset].count for offset in entrances(self.instructions) if offset in self.code.sites
+        )
 
     @cached_property
     def counts(self) -> dict[int, int]:
@@ -181,6 +183,9 @@ class State:
             yield from within(home.item)
         for item in self.stack:
             yield from within(item)
+
+    def holders(self, item: Item) -> int:
+        return sum(other is item for other in self.items())
 
     def open_gap(self, depth: int, place: int) -> None:
         self.gaps[depth] = place

@@ -16,9 +16,9 @@ from wager.compiler.frontend.conversions import convert
 from wager.compiler.frontend.kinds import EXTRA_TYPES, RAW_TYPES, SINGLETONS, common_kind, kind_of_operands
 from wager.compiler.frontend.resume import capture
 from wager.compiler.frontend.sequels import COMPARE_TO_BOOL, FALSITY, LENGTH, MEMOISE, PLAIN, TRUTH, Sequel
-from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Home
+from wager.compiler.frontend.state import Bytecode, Frame, Home
 from wager.compiler.frontend.values import FUNCTION_TYPE, Boxed, Item, Number, Virtual, within
-from wager.compiler.frontend.variables import flush, let_go, publish_all, settle_sequel
+from wager.compiler.frontend.variables import let_go, publish_all, settle_sequel
 from wager.compiler.ir.graph import Graph, Value
 from wager.compiler.ir.ops import OPS
 from wager.compiler.ir.types import INT, MAYBE, OBJECT, SLOTS, SOLID, VOID, Summary, Type
@@ -243,8 +243,7 @@ def shape_result(b: Builder) -> None:
     form = b.subroutine.result
     if isinstance(form, str) and any_kind(b, 0) == form:
         number_at(b, 0)
-    for key in [key for key in b.state.homes if key[0] == GLOBAL]:
-        flush(b, key)
+    publish_all(b)
     if isinstance(form, tuple) and isinstance(result := b.peek(), Virtual):
         _keep_identity(b, list(result.parts), [])
     b.stack[-1] = _conformed(b, form, b.peek())

@@ -269,7 +269,7 @@ def let_go(b: Builder, item: Item) -> None:
     if is_inert(item) or item.type == TYPE_TYPE:
         return
     if isinstance(item, Virtual):
-        if not any(other is item for other in b.state.items()):
+        if not b.state.holders(item):
             by_place = sorted(zip(item.fields, item.parts[1:], strict=False), key=lambda pair: pair[0].place)
             for part in [value for _, value in by_place] if item.layout else reversed(item.parts):
                 let_go(b, part)

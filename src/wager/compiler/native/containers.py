@@ -287,3 +287,26 @@ def list_pop(target: int, index: int) -> int:
 @inlined
 def items_of(sequence: int) -> int:
     return sequence + L.tuple_items.offset if L.type_flags[L.type[sequence]] & TUPLE_FLAG else L.list_items[sequence]
+
+
+@inlined
+def succeeded(status: int) -> int:
+    if status & 1:
+        c.PyErr_Clear()
+    return not status & 1
+
+
+@stub
+def quietly(function: object, first: int, second: int, third: int) -> int:
+    """Call what cannot run foreign code. An error is forgotten, for the interpreter to meet again."""
+    L.young_count[c.young] -= COLLECTOR_HOLD
+    result: int = call(function, first, second, third, 0)
+    L.young_count[c.young] += COLLECTOR_HOLD
+    if not result:
+        c.PyErr_Clear()
+    return result
+
+
+@stub
+def call_quietly(function: int, args: int, count: int) -> int:
+    return quietly(c.PyObject_Vectorcall, function, args, count)

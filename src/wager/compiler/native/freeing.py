@@ -4,9 +4,9 @@ from wager.compiler.native.containers import free_container, items_of, keep_spar
 from wager.compiler.native.dicts import entries_of, is_watched, own_dict, own_values
 from wager.compiler.native.frames import code_of, frame_length
 from wager.compiler.native.instances import discard_instance
-from wager.compiler.native.keys import MEMBERS_LENGTH, SMALL_SET, list_members
 from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, is_inert, keep_if_dead_float, let_go, release, retain
+from wager.compiler.native.sets import MEMBERS_LENGTH, SMALL_SET, list_members
 from wager.cpython.layout import (
     CLEARED,
     COLLECTED_FLAG,

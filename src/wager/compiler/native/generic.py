@@ -1,9 +1,8 @@
 """The parts of instructions for which CPython exports no function."""
 
-from wager.compiler.native.containers import construct, make_dict, untrack
+from wager.compiler.native.containers import construct, make_dict, quietly, succeeded, untrack
 from wager.compiler.native.dicts import entries_of, global_cell
 from wager.compiler.native.generators import send_value
-from wager.compiler.native.keys import quietly, succeeded
 from wager.compiler.native.language import c, c_int, call, inlined, scratch, stub
 from wager.compiler.native.objects import SHARED, is_plain, let_go, release, retain
 from wager.cpython.layout import COLLECTED_FLAG, STACK_POINTER, TYPE_FLAG, UNTRACKED_DICTS, VERSIONED_CODE, L

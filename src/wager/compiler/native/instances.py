@@ -1,8 +1,8 @@
 """Plain instances: making, filling and looking into them."""
 
-from wager.compiler.native.containers import construct, instantiate, make_method
+from wager.compiler.native.containers import construct, instantiate, make_method, quietly
 from wager.compiler.native.dicts import NOWHERE, add_value, instance_cell, own_values
-from wager.compiler.native.keys import UNKNOWN, quietly
+from wager.compiler.native.keys import UNKNOWN
 from wager.compiler.native.language import below, c, inlined, stub
 from wager.compiler.native.objects import SHARED, SPARE_LIMIT, let_go, retain
 from wager.cpython.layout import (

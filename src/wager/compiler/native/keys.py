@@ -1,26 +1,20 @@
-"""Hashing, comparing and probing for keys whose types run no code of their own.
+"""Hashing and comparing keys whose types run no code of their own.
 
 A key is a word: an object, or an int as twice its value and one. A tuple that was never made is an array of those.
 """
 
 from wager.compiler.ir.types import INT_MAX, INT_MIN
-from wager.compiler.native.containers import construct, items_of
-from wager.compiler.native.dicts import EMPTY, NOWHERE, entries_of, index_at
-from wager.compiler.native.language import below, c, c_int, call, inlined, scratch, stub
+from wager.compiler.native.containers import items_of
+from wager.compiler.native.language import below, c, c_int, call, inlined, stub
 from wager.compiler.native.objects import (
-    SHARED,
     is_one_digit,
     is_plain,
-    new_int,
     release,
-    retain,
     small_value,
-    survive_exhaustion,
 )
 from wager.compiler.native.text import text_equal
-from wager.cpython.layout import GENERAL_KEYS, HASHED_TUPLES, L
+from wager.cpython.layout import HASHED_TUPLES, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import COLLECTOR_HOLD, G
 
 UNKNOWN, WHOLE = -1, -1
 LESS, SAME, MORE = 0, 1, 2
@@ -28,9 +22,6 @@ _EQUAL, _LESS = 2, 0
 MODULUS = 2**61 - 1
 PRIME_1, PRIME_2, PRIME_5 = 11400714785074694791 - 2**64, 14029467366897019727 - 2**64, 2870177450012600261
 DEEPEST, INFINITY = 20, 0x7FF << 52
-LINEAR_PROBES = 9
-SMALL_SET, NO_SIGNATURE = 256, 2
-MEMBERS_LENGTH = 8 * SMALL_SET
 
 
 @inlined
@@ -227,249 +218,9 @@ def matches(stored: int, key: int, count: int) -> int:
     return 1
 
 
-@inlined
-def probe_dict(table: int, code: int, key: int, count: int) -> int:
-    """The address of the key's value, NOWHERE if it is missing, or zero if only CPython can tell."""
-    keys = L.dict_keys[table]
-    if code == UNKNOWN or L.dict_values[table]:
-        return 0
-    entries = entries_of(keys)
-    mask = (1 << L.keys_log_size[keys]) - 1
-    slot = code & mask
-    perturb = code
-    while True:
-        index = index_at(keys, slot)
-        if index == EMPTY:
-            return NOWHERE
-        if index >= 0:
-            is_general = L.keys_kind[keys] == GENERAL_KEYS
-            entry = entries + (24 * index + 8 if is_general else 16 * index)
-            if WORD[entry] == key:
-                return entry + 8
-            if (WORD[entry - 8] if is_general else L.str_hash[WORD[entry]]) == code:
-                same = matches(WORD[entry], key, count)
-                if same:
-                    return entry + 8 if same > 0 else 0
-        perturb = perturb >> 5 & (1 << 59) - 1
-        slot = (slot * 5 + perturb + 1) & mask
-
-
-@inlined
-def probe_set(table: int, code: int, key: int, count: int) -> int:
-    """As for a dict, but gives the address of the member."""
-    if code == UNKNOWN:
-        return 0
-    mask = L.set_mask[table]
-    slot = code & mask
-    perturb = code
-    while True:
-        entry = L.set_table[table] + 16 * slot
-        last = entry + (16 * LINEAR_PROBES if slot + LINEAR_PROBES <= mask else 0)
-        while entry <= last:
-            if not WORD[entry]:
-                G.vacancy[SHARED] = entry
-                return NOWHERE
-            if WORD[entry + 8] == code:
-                same = matches(WORD[entry], key, count)
-                if same:
-                    return entry if same > 0 else 0
-            entry += 16
-        perturb = perturb >> 5 & (1 << 59) - 1
-        slot = (slot * 5 + perturb + 1) & mask
-
-
-@stub
-def find_int_in_dict(table: int, value: int) -> int:
-    return (
-        probe_dict(table, hash_int(value), value << 1 | 1, WHOLE)
-        if value << 1 >> 1 == value
-        else find_wide(table, value, find_object_in_dict)
-    )
-
-
-@stub
-def find_int_in_set(table: int, value: int) -> int:
-    return (
-        probe_set(table, hash_int(value), value << 1 | 1, WHOLE)
-        if value << 1 >> 1 == value
-        else find_wide(table, value, find_object_in_set)
-    )
-
-
 @stub
 def find_wide(table: int, value: int, find: object) -> int:
     key = c.box_int(value, 0)
     found: int = call(find, table, key)
     release(key)
     return found
-
-
-@stub
-def find_object_in_dict(table: int, key: int) -> int:
-    return probe_dict(table, hash_word(key, 0), key, WHOLE)
-
-
-@stub
-def find_key(table: int, key: int, cache: int) -> int:
-    cell = find_object_in_dict(table, key)
-    if cell and cell != NOWHERE:
-        WORD[cache] = cell - entries_of(L.dict_keys[table]) >> 4
-    return cell
-
-
-@stub
-def find_object_in_set(table: int, key: int) -> int:
-    return probe_set(table, hash_word(key, 0), key, WHOLE)
-
-
-@stub
-def find_parts_in_dict(table: int, parts: int, count: int) -> int:
-    return probe_dict(table, hash_parts(parts, count, 0), parts, count & 255)
-
-
-@stub
-def find_parts_in_set(table: int, parts: int, count: int) -> int:
-    return probe_set(table, hash_parts(parts, count, 0), parts, count & 255)
-
-
-@inlined
-def member_after(entry: int) -> int:
-    """There must be one."""
-    entry += 16
-    while not WORD[entry] or WORD[entry + 8] == UNKNOWN:
-        entry += 16
-    return entry
-
-
-@inlined
-def list_members(table: int, members: int) -> None:
-    """Of a small set. There is no branch, since which slots are full is a toss-up."""
-    entry = L.set_table[table]
-    last = entry + 16 * L.set_mask[table]
-    while entry <= last:
-        key = WORD[entry]
-        WORD[members] = key
-        members += 8 * ((key != 0) & (WORD[entry + 8] != UNKNOWN))
-        entry += 16
-
-
-@inlined
-def signature_of(table: int) -> int:
-    """A bit for each hash in a frozenset; from 0 to 3, there is none. It is kept where only a set's `pop` looks."""
-    if L.type[table] != c.PyFrozenSet_Type or L.set_mask[table] >= SMALL_SET:
-        return 0
-    if below(L.set_finger[table], NO_SIGNATURE):
-        work_out_signature(table)
-    return L.set_finger[table]
-
-
-@stub
-def work_out_signature(table: int) -> None:
-    """Not at the first use, which may be the only one; and not where a member has code of its own to run."""
-    if not L.set_finger[table]:
-        L.set_finger[table] = 1
-        return
-    members = scratch(MEMBERS_LENGTH)
-    list_members(table, members)
-    bits = 0
-    for index in range(L.set_size[table]):
-        key = WORD[members + 8 * index]
-        if L.type[key] not in (c.PyLong_Type, c.PyUnicode_Type):
-            bits = 0
-            break
-        bits |= 1 << (hash_word(key, 0) & 63)
-    L.set_finger[table] = bits if bits & ~3 else NO_SIGNATURE
-
-
-@stub
-def is_subset(left: int, right: int) -> int:
-    if L.set_size[left] > L.set_size[right]:
-        return 0
-    lefts = signature_of(left)
-    rights = signature_of(right)
-    if lefts & ~rights and lefts & ~3 and rights & ~3:
-        return 0
-    entry = L.set_table[left] - 16
-    for _ in range(L.set_size[left]):
-        entry = member_after(entry)
-        found = probe_set(right, WORD[entry + 8], WORD[entry], WHOLE)
-        if found in (0, NOWHERE):
-            return 0 if found else UNKNOWN
-    return 1
-
-
-@inlined
-def succeeded(status: int) -> int:
-    if status & 1:
-        c.PyErr_Clear()
-    return not status & 1
-
-
-@stub
-def insert_item(table: int, key: int, value: int) -> int:
-    """A probe has found that the key is missing, so no other key's code will run."""
-    return succeeded(c._PyDict_SetItem_KnownHash(table, key, value, hash_word(key, 0)))
-
-
-@stub
-def memoise(memo: int, key: int, value: int) -> None:
-    """No foreign code has run since a probe found the key missing, and all that has been added since is inert."""
-    if not insert_item(L.memo_table[memo], key, value):
-        survive_exhaustion()
-
-
-@stub
-def insert_member(table: int, word: int) -> int:
-    """Zero, with nothing done, if only CPython can tell whether it is there."""
-    code = hash_word(word, 0)
-    found = probe_set(table, code, word, WHOLE)
-    if found != NOWHERE:
-        return found
-    entry = G.vacancy[SHARED]
-    key = new_int(word >> 1) if word & 1 else retain(word)
-    count = L.set_fill[table] + 1
-    if count != L.set_size[table] + 1 or 5 * count >= 3 * L.set_mask[table]:
-        status = c.PySet_Add(table, key)
-        release(key)
-        return succeeded(status)
-    WORD[entry] = key
-    WORD[entry + 8] = code
-    L.set_fill[table] = count
-    L.set_size[table] = count
-    return 1
-
-
-@stub
-def remove_item(table: int, key: int) -> int:
-    value: int = c.retain(WORD[find_object_in_dict(table, key)])
-    c._PyDict_DelItem_KnownHash(table, key, hash_word(key, 0))
-    return value
-
-
-@stub
-def make_default(table: int, key: int) -> int:
-    """What a defaultdict does for a missing key, if its factory is a built-in type. Otherwise null."""
-    factory = L.default_factory[table]
-    if factory not in (c.PyLong_Type, c.PyList_Type, c.PySet_Type, c.PyFloat_Type, c.PyDict_Type, c.PyUnicode_Type):
-        return 0
-    value = construct(c.PyObject_CallNoArgs, factory, 0, 0)
-    if insert_item(table, key, value):
-        return value
-    release(value)
-    return 0
-
-
-@stub
-def quietly(function: object, first: int, second: int, third: int) -> int:
-    """Call what cannot run foreign code. An error is forgotten, for the interpreter to meet again."""
-    L.young_count[c.young] -= COLLECTOR_HOLD
-    result: int = call(function, first, second, third, 0)
-    L.young_count[c.young] += COLLECTOR_HOLD
-    if not result:
-        c.PyErr_Clear()
-    return result
-
-
-@stub
-def call_quietly(function: int, args: int, count: int) -> int:
-    return quietly(c.PyObject_Vectorcall, function, args, count)

@@ -47,7 +47,7 @@ def sleep_until_wanted(period: int, ticks: int) -> None:
         G.young_age[SHARED] += period * (L.young_count[c.young] > YOUNG_SLACK * L.young_threshold[c.young] > 0)
         if G.young_age[SHARED] >= LONGEST_YOUTH:
             G.young_age[SHARED] = 0
-            G.young_limit[SHARED] = 0
+            G.young_limit[SHARED] = YOUNG_SLACK * L.young_threshold[c.young]
         if G.notes[SHARED]:
             note_position()
         unit = G.running[SHARED]

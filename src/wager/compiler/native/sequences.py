@@ -1,26 +1,13 @@
-"""Searching and reordering lists and tuples, and stepping through dicts and sets."""
+"""Searching and changing lists, tuples, deques and bytes."""
 
 from wager.compiler.native.containers import (
     construct,
     items_of,
-    list_append,
-    list_pop,
-)
-from wager.compiler.native.dicts import entries_of
-from wager.compiler.native.keys import (
-    LESS,
-    MEMBERS_LENGTH,
-    SMALL_SET,
-    UNKNOWN,
-    equals_word,
-    is_number,
-    list_members,
-    member_after,
-    plain_order,
     quietly,
     succeeded,
 )
-from wager.compiler.native.language import below, c, call, scratch, stub
+from wager.compiler.native.keys import UNKNOWN, equals_word, is_number, plain_order
+from wager.compiler.native.language import below, c, scratch, stub
 from wager.compiler.native.objects import (
     box_int,
     digit_count,
@@ -28,15 +15,11 @@ from wager.compiler.native.objects import (
     is_cached_box,
     is_negative,
     release,
-    retain,
     small_value,
-    survive_exhaustion,
 )
-from wager.cpython.layout import GENERAL_KEYS, HASHED_TUPLES, INT_OBJECT_SIZE, L
+from wager.compiler.native.sets import MEMBERS_LENGTH, SMALL_SET, list_members, member_after
+from wager.cpython.layout import INT_OBJECT_SIZE, L
 from wager.cpython.memory import BYTE, WORD
-from wager.snapshot.shared import COLLECTOR_HOLD
-
-ENDED = 1
 
 
 @stub
@@ -140,59 +123,6 @@ def list_extend(target: int, source: int) -> int:
 
 
 @stub
-def heap_push(heap: int, item: int) -> int:
-    """All comparisons come before any change, so that it can give up with nothing done."""
-    place = L.size[heap]
-    while place:
-        order = plain_order(item, WORD[L.list_items[heap] + 8 * (place - 1 >> 1)])
-        if order == UNKNOWN:
-            return 0
-        if order != LESS:
-            break
-        place = place - 1 >> 1
-    if not list_append(heap, retain(item)):
-        return 0
-    items = L.list_items[heap]
-    child = L.size[heap] - 1
-    while child > place:
-        WORD[items + 8 * child] = WORD[items + 8 * (child - 1 >> 1)]
-        child = child - 1 >> 1
-    WORD[items + 8 * place] = item
-    return 1
-
-
-@stub
-def heap_pop(heap: int) -> int:
-    """As `heapq` does it: down to a leaf along the smaller children, then back up to where the last item belongs."""
-    count = L.size[heap] - 1
-    items = L.list_items[heap]
-    if count <= 0:
-        return 0 if count else list_pop(heap, 0)
-    place = 0
-    while 2 * place + 1 < count:
-        place = 2 * place + 1
-        if place + 1 < count:
-            order = plain_order(WORD[items + 8 * place], WORD[items + 8 * place + 8])
-            if order == UNKNOWN:
-                return 0
-            place += order != LESS
-    while place:
-        order = plain_order(WORD[items + 8 * count], WORD[items + 8 * place])
-        if order == UNKNOWN:
-            return 0
-        if order != LESS:
-            break
-        place = place - 1 >> 1
-    moving = list_pop(heap, count)
-    while place >= 0:
-        displaced = WORD[L.list_items[heap] + 8 * place]
-        WORD[L.list_items[heap] + 8 * place] = moving
-        moving = displaced
-        place = place - 1 >> 1
-    return moving
-
-
-@stub
 def change_deque(definition: int, target: int, item: int) -> int:
     return quietly(L.definition_function[definition], target, item, 0)
 
@@ -200,62 +130,6 @@ def change_deque(definition: int, target: int, item: int) -> int:
 @stub
 def make_set() -> int:
     return construct(c.PySet_New, 0, 0, 0)
-
-
-@stub
-def next_entry(iterator: int) -> int:
-    """The address of a dict iterator's next key, with its value after it; or ENDED; or zero for the unusual."""
-    table = L.table_iterator_source[iterator]
-    if L.table_iterator_size[iterator] != L.dict_size[table] or L.dict_values[table]:
-        return 0
-    keys = L.dict_keys[table]
-    size = 24 if L.keys_kind[keys] == GENERAL_KEYS else 16
-    for index in range(L.table_iterator_position[iterator], L.keys_count[keys]):
-        entry = entries_of(keys) + size * index + size - 16
-        if WORD[entry + 8]:
-            if not L.dict_iterator_left[iterator]:
-                return 0
-            L.table_iterator_position[iterator] = index + 1
-            L.dict_iterator_left[iterator] -= 1
-            return entry
-    return ENDED
-
-
-@stub
-def next_combination(iterator: int) -> int:
-    L.young_count[c.young] -= COLLECTOR_HOLD
-    found: int = call(L.type_next[L.type[iterator]], iterator)
-    L.young_count[c.young] += COLLECTOR_HOLD
-    if not found and c.PyErr_Occurred():
-        survive_exhaustion()
-    return found if found else retain(c._Py_NoneStruct)
-
-
-@stub
-def reused_pair(iterator: int) -> int:
-    """The tuple that an iterator over a dict's items may fill again, if nothing else holds it."""
-    pair = L.dict_iterator_pair[iterator]
-    if L.refcount[pair] != 1:
-        return 0
-    if HASHED_TUPLES:
-        L.tuple_hash[pair] = -1
-    if not L.gc_next[pair]:
-        c.PyObject_GC_Track(pair)
-    return pair
-
-
-@stub
-def next_member(iterator: int) -> int:
-    table = L.table_iterator_source[iterator]
-    if L.table_iterator_size[iterator] != L.set_size[table]:
-        return 0
-    for index in range(L.table_iterator_position[iterator], L.set_mask[table] + 1):
-        entry = L.set_table[table] + 16 * index
-        if WORD[entry] and WORD[entry + 8] != UNKNOWN:
-            L.table_iterator_position[iterator] = index + 1
-            L.set_iterator_left[iterator] -= 1
-            return entry
-    return ENDED
 
 
 @stub

@@ -6,8 +6,6 @@ from wager.compiler.native.containers import (
     items_of,
     make_slice,
     make_span,
-)
-from wager.compiler.native.keys import (
     quietly,
     succeeded,
 )
