@@ -33,7 +33,7 @@ BRANCHES = {
         "(o + Box(<n>)).v", "Box(<n>).v", "Slot(<n>).get(<n>)", "(lambda z: z + <n>)(<n>)", "bump(<n>)", "peek(<n>)",
         "sum(<items>)", "sum(<n> for j in <items>)", "max(<items>)", "min(<n> for j in <items>)", "next(it, <n>)",
         "((<n> % 999) ** <power>)", "o(<n>)", "p(<n>, <any>)", "getattr(<any>, <name>, <n>)", "bisect(xs, <n>)",
-        "steps(<int> % 9, <n>)",
+        "steps(<int> % 9, <n>)", "min(<list>, key=lambda j: <n>)", "max(xs, key=lambda j: (j % 2, <n>))",
         "(<n>, <any>)[0]", "math.sqrt(<n>)", "math.floor(<n>)", "xs.pop()",
     ],
     "int": ["(<int> + <int>)", "(<int> - <small>)", "(<int> % 3)", "(<int> * <small>)", "(<int> & 3)", "(<int> // 2)"],

@@ -42,7 +42,8 @@ def _logged(instruction: Instruction, following: Instruction, uses_super: bool) 
     """The place and first flags of each operand that the compiler will ask about."""
     if instruction.op in ("call", "call_keywords"):
         depth = call_depth(instruction)
-        return [(place, IS_CALLED * (place >= depth or (place, depth) == (0, 2))) for place in range(depth + 2)]
+        second = (0, 2) if instruction.op == "call" else (1, 3)  # The class of `isinstance`, or the key of `min`.
+        return [(place, IS_CALLED * (place >= depth or (place, depth) == second)) for place in range(depth + 2)]
     if instruction.op == "move":
         stores = instruction.arg[0]
         return [(place, 0) for place in (*range(len(stores)), *(~index for index in stores))]

@@ -248,7 +248,10 @@ class SnapshotTaker:
                 operand.value = words[_VALUE]
                 self._explain_value(operand)
             if called:
-                is_called = op in ("for_iter", "send") or (op.startswith("call") and index >= len(addresses) - 2)
+                is_key = type(called[0]) is _Code and ("min" in code.co_names or "max" in code.co_names)
+                is_called = op in ("for_iter", "send") or (
+                    op.startswith("call") and (is_key or index >= len(addresses) - 2)
+                )
                 callees = [self._callee(target, seen, flags, is_called, name * is_named) for target in called]
                 operand.callees = [callee for callee in callees if callee]
                 operand.flags |= MANY_CALLEES * (len(operand.callees) < len(callees))

@@ -31,6 +31,12 @@ MOST_VALUES = 9000
 _ERRORS = ("missing", "range", "quiet", "shape")
 """Bets that an instruction which raises is likely to lose."""
 _FARTHEST_USE = 24
+_CHANGE_NOTHING = frozenset(
+    """nop move pop copy swap push_null copy_free_vars load_local load_const load_int load_deref load_global load_attr
+    load_method binary unary compare contains is not to_bool branch branch_or_pop jump build_tuple unpack_sequence
+    get_item get_slice build_slice call return""".split()
+)
+"""If one of these changes anything outside its own frame, even a virtual object, it does so by a write."""
 NO_FEEDBACK = Operand([], 0)
 
 
@@ -85,6 +91,8 @@ class Compilation:
         self.subroutine_count = 0
         self.framed: set[int] = set()
         """Callees that need a real frame, and so can be neither subroutines nor fused generators."""
+        self.impure: set[tuple[int, int]] = set()
+        """Calls whose key functions have turned out to change something."""
         self.call_graph = CallGraph(self.bytecodes)
         self.growing: list[Graph] = []
         self.last_estimate = Estimate()
@@ -113,6 +121,9 @@ class Builder:
         self.at_loop_header = self.must_rebuild = False
         self.frame_stack = self.call_floor = self.graph.null
         self.finite_checks: dict[Value, Value] = {}
+        self.pinned: Resume | None = None
+        """Where every exit goes while code is built on the bet that it changes nothing."""
+        self.has_changed = False
         self.estimate = Estimate()
         self.go_to: Callable[[int], None]
         self.walk: Callable[[dict[int, State]], None]
@@ -162,7 +173,7 @@ class Builder:
         value.block = self.state.block
         value.block.body.append(value)
         if value.writes:
-            self.state.resume = None
+            self.state.resume, self.has_changed = None, True
         return value
 
     def attach_exit(self, value: Value, reason: str, resume: Resume) -> None:
@@ -171,6 +182,8 @@ class Builder:
         value.bet = Bet(frame.bytecode.index, frame.instruction.start, reason, not self.losses(reason + "/hoist"))
 
     def resume(self) -> Resume:
+        if self.pinned:
+            return self.pinned
         if self.state.resume is None:
             self.state.resume = capture(self)
         return self.state.resume
@@ -235,6 +248,7 @@ class Builder:
 
     def translate(self, instruction: Instruction) -> None:
         self.state.replaced = {}
+        self.has_changed |= instruction.op not in _CHANGE_NOTHING
         self.estimate.instructions += self.frame.frequency
         if instruction.op == "return" and instruction.arg is not None:
             HANDLERS["load_const"](self, instruction.arg)  # If an exit leaves it on the stack, it goes with the frame.
@@ -372,7 +386,7 @@ class Builder:
         self.attempt(lambda: succeeded, "memory")
 
     def poll(self) -> None:
-        self.state.resume, self.at_loop_header = None, True
+        self.state.resume, self.at_loop_header, self.has_changed = None, True, True
         self.emit("poll", bet="poll")
         self.at_loop_header = False
 

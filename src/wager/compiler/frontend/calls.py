@@ -10,6 +10,7 @@ from wager.compiler.frontend.boxing import as_class, as_type, expected_type, kno
 from wager.compiler.frontend.builder import Builder, handles, tries
 from wager.compiler.frontend.effects import complete, generic
 from wager.compiler.frontend.entering import call_function, can_enter
+from wager.compiler.frontend.keyed import call_with_key
 from wager.compiler.frontend.memos import call_memoised
 from wager.compiler.frontend.operators import guarded
 from wager.compiler.frontend.receivers import receivers
@@ -143,6 +144,8 @@ def call_known(
     if callee.kind in ("builtin", "descriptor", "type"):
         if generators.consume(b, callee, function, args, keywords, consumed):
             return True
+        if keywords == ["key"] and len(args) == 2 and callee.name in ("min", "max"):
+            return call_with_key(b, callee, function, expected_callees(b, args[1], consumed - 4), consumed)
         if keywords:
             return (callee.name, keywords) == ("zip", ["strict"]) and builtins.call_zip(
                 b, callee, function, len(args) - 1, consumed

@@ -53,7 +53,7 @@ def choose(b: Builder, bytecode: Bytecode, sequel: Sequel, parameters: list[Item
         return None
     if b.dying or bytecode.runs("unsupported") or b.losses("depth"):
         return None
-    if sequel.kind == MEMOISE and not _result_form(bytecode, sequel):
+    if sequel.kind == MEMOISE and not result_form(bytecode, sequel):
         return None
     forms = tuple(_form(b, item) for item in parameters)
     sequel = Sequel(sequel.kind)
@@ -75,7 +75,7 @@ def _form(b: Builder, item: Item) -> Form:
 
 def _compile(shared: Compilation, bytecode: Bytecode, forms: tuple[Form, ...], sequel: Sequel) -> Subroutine | None:
     shared.subroutine_count += 1
-    made = Subroutine(Summary(f"sub{shared.subroutine_count}"), bytecode, forms, sequel, _result_form(bytecode, sequel))
+    made = Subroutine(Summary(f"sub{shared.subroutine_count}"), bytecode, forms, sequel, result_form(bytecode, sequel))
     for instruction in bytecode.instructions:
         if instruction.op in ("move", "delete_local", "take_local", "make_cell"):
             made.rebinds.update(instruction.arg[0] if instruction.op == "move" else [instruction.arg])
@@ -90,7 +90,7 @@ def _compile(shared: Compilation, bytecode: Bytecode, forms: tuple[Form, ...], s
     return made
 
 
-def _result_form(bytecode: Bytecode, sequel: Sequel) -> Form:
+def result_form(bytecode: Bytecode, sequel: Sequel) -> Form:
     """A bet, from the log."""
     if sequel.kind in (TRUTH, FALSITY, COMPARE_TO_BOOL, LENGTH):
         return "int" if sequel.kind == LENGTH else "bool"
@@ -182,7 +182,7 @@ def require_stack(b: Builder) -> None:
 
 
 def invoke(b: Builder, subroutine: Subroutine, function: Item, parameters: list[Item], sequel: Sequel) -> None:
-    state, base = b.state, len(b.stack)
+    state, base, b.has_changed = b.state, len(b.stack), True
     b.estimate.instructions += b.frame.frequency * subroutine.bytecode.seen_size
     publish_all(b)
     b.frame.offset = b.instruction.next
