@@ -9,13 +9,13 @@ import sys
 from itertools import zip_longest
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, given, seed, settings, strategies
+from hypothesis import HealthCheck, Phase, given, reject, seed, settings, strategies
 
 from .grammar import TAPE_LENGTH, program_from
 from .numeric import numeric_program_from
 
 EXECUTOR = Path(__file__).with_name("executor.py")
-PATIENCE, PROGRAMS_PER_PROCESS = 120, 1000
+PATIENCE, PATIENCE_WITH_PYTHON, PROGRAMS_PER_PROCESS = 120, 10, 1000
 GRAMMARS = {"general": program_from, "numeric": numeric_program_from}
 
 
@@ -36,8 +36,8 @@ class Executor:
         self.process.stdin.write(json.dumps(source).encode() + b"\n")
         self.process.stdin.flush()
 
-    def result(self):
-        is_ready = select.select([self.process.stdout], [], [], PATIENCE)[0]
+    def result(self, patience):
+        is_ready = select.select([self.process.stdout], [], [], patience)[0]
         if line := is_ready and self.process.stdout.readline():
             return json.loads(re.sub(rb"0x[0-9a-f]{6,}", b"0x", line))
         return [f"ended with code {self.close()}" if is_ready else f"hung, until killed with {self.close()}"], 0
@@ -68,7 +68,11 @@ def fuzz(count, number, options=(), shrinks=True, grammars=tuple(GRAMMARS)):
     def behaves_as_under_python(source):
         for executor in executors:
             executor.begin(source)
-        (expected, _), (actual, entered) = (executor.result() for executor in executors)
+        expected, _ = executors[0].result(PATIENCE_WITH_PYTHON)
+        if expected[0].startswith("hung"):  # Now and then, a value doubles in size on each turn of nested loops.
+            executors[1].close()
+            reject()
+        actual, entered = executors[1].result(PATIENCE)
         for index, (right, wrong) in enumerate(zip_longest(expected, actual)):
             assert right == wrong, f"\n{source}\nafter {len(compiled)} programs, event {index}:\n{right}\n{wrong}"
         assert executors[0].process, f"python itself failed on:\n{source}"
