@@ -144,7 +144,8 @@ for batch in range(4):
         [space["twice"](n) for n in range(4)]
         space.clear()
     sizes.append((runtime("loader").Mapping.total_length, len(planner().profiles)))
-print(sizes[-1][0] < 2 * sizes[0][0], sizes[-1][1] < 250)
+alive = [each.name for each in list(planner().profiles.values()) if each.code()]
+print(sizes[-1][0] < 2 * sizes[0][0], sizes[-1][1] <= 2 * len(alive) + 80 and alive.count("twice") < 3)
 """,
         "--eager",
     )
