@@ -7,7 +7,7 @@ from unittest import mock
 
 import llvmlite.binding as llvm
 import pytest
-from running import PYTHON, TESTS, run
+from running import PYTHON, TESTS, compare, run
 
 from wager.compiler import pipeline
 from wager.compiler.codegen import linker
@@ -102,6 +102,13 @@ def test_mechanism(observed, name):
 def test_a_running_loop_is_entered(observed, tmp_path):
     never = "import wager.runtime.planner as planner; planner.EAGER_TURNS = 0"
     assert "called_once" in observed[1] and not observe(tmp_path, never)[1]
+
+
+@pytest.mark.parametrize("source", ["range(99)", "[1] * 99", "enumerate([1] * 99)", "zip(range(99), (1,) * 99)"])
+def test_a_running_loop_is_not_left_at_once(write, source):
+    program = write(f"def count():\n    n = 0\n    for _ in {source}:\n        n += 1\n    return n\nprint(count())")
+    outcome = compare(program)
+    assert outcome.entries(program) and not [line for line in outcome.section("Failed guards") if str(program) in line]
 
 
 @pytest.mark.parametrize("machine", linker.ARCHITECTURES)

@@ -102,7 +102,7 @@ def test_an_idle_worker_is_ended(watched):
 runtime("supplier").LONGEST_IDLE = 0.2
 loop = new_loop()
 run_until_compiled(loop)
-run_until(loop, lambda: not workers())
+run_until(lambda: time.sleep(0.01), lambda: not workers())  # A busy program would keep it polishing.
 run_until_compiled(new_loop(2))
 """)
 
@@ -131,6 +131,19 @@ if __name__ == "__main__":
     outcome = run(*WAGER, write(PRELUDE + source), env={"TEST_MARK": mark, "XDG_CACHE_HOME": str(tmp_path)})
     assert (outcome.stdout.split(), outcome.stderr) == ([RIGHT, "True"], "")
     assert_no_worker_is_left(mark)
+
+
+def test_a_worker_is_given_up_for_a_process_that_needs_one(watched):
+    outcome = watched("""
+runtime("supplier").LONGEST_IDLE = 1000
+del planner().supplier._turns[1:]
+run_until_compiled(new_loop())
+if not os.fork():
+    print(run_until_compiled(new_loop(8)), flush=True)
+    os._exit(0)
+os.wait()
+""")
+    assert outcome.stdout.split() == [RIGHT]
 
 
 def test_code_and_feedback_are_freed_with_their_functions(watched):
@@ -237,3 +250,34 @@ atexit._clear()
     outcome = run(*WAGER, write(PRELUDE + source), env={"TEST_MARK": mark})
     assert (outcome.code, outcome.stdout.split()) == (0, [RIGHT])
     assert_no_worker_is_left(mark)
+
+
+def test_a_tracer_that_starts_under_a_logged_frame_gets_no_opcode_events(watched):
+    outcome = watched("""
+known, events = planner(), set()
+run_until_compiled(new_loop())
+
+def tracer(frame, event, argument):
+    events.add(event)
+    return tracer
+
+def attach():
+    events.add(str(sys._getframe(1).f_trace_opcodes))
+    sys._getframe(1).f_trace = tracer
+    sys.settrace(tracer)
+
+def logged():
+    profile = known.profile_for(logged.__code__)
+    while not sum(map(profile.count, profile.sites)):
+        known.scout.start_log(profile)
+        known.hooks.set_global_hook(False)
+        known.hooks.refresh()
+        for turn in range(3):
+            pass
+    attach()
+    sys.settrace(None)
+
+logged()
+print(*sorted(events))
+""")
+    assert outcome.stdout.split() == ["False", "line"]

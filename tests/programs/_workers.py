@@ -44,11 +44,18 @@ def is_compiled(function, known):
     return bool(profile and profile.code() is function.__code__ and any(unit.entries for unit in list(profile.units.values())))
 
 
+def _state(function):
+    known = planner()
+    profile = known.known_profile(function.__code__)
+    logs = profile and (profile.history, profile.is_logging, profile.idle_logs, profile.slow_logs)
+    return known.trouble, bool(known.stubs), known.ledger.funds, known.compilations.is_busy, logs
+
+
 def run_until(function, condition):
     """Gives the one result that all the calls had."""
     results, deadline = {function()}, time.monotonic() + PATIENCE
     while not condition():
-        assert time.monotonic() < deadline, "gave up waiting"
+        assert time.monotonic() < deadline, f"gave up waiting: {_state(function)}"
         for _ in range(20):
             results.add(function())
     (result,) = results

@@ -61,6 +61,41 @@ class _Link:
             c.close(self.ours)
 
 
+def _claim(names: list[bytes]) -> _Link | None:
+    """A link with the first of the names that is free."""
+    link = _Link()
+    if not names or any(map(link.take_name, names)):
+        return link
+    link.close()
+    c.close(link.theirs)
+    return None
+
+
+class Queue:
+    """How a process that waits for a turn tells those that have one: it holds a name."""
+
+    def __init__(self, name: bytes) -> None:
+        self._name = name
+        self._link: _Link | None = None
+
+    def join(self) -> bool:
+        """False if another process has joined already."""
+        if not self._link and (link := _claim([self._name])):
+            c.close(link.theirs)
+            self._link = link
+        return bool(self._link)
+
+    def leave(self) -> None:
+        if self._link:
+            self._link.close()
+        self._link = None
+
+    def has_others(self) -> bool:
+        is_empty = self.join()
+        self.leave()
+        return not is_empty
+
+
 def command_for(module: str, call: str) -> list[str]:
     """Runs one of wager's modules, out of reach of the program's files and settings."""
     folders = [folder for folder in PACKAGES if os.path.isabs(folder)]
@@ -86,12 +121,9 @@ class Channel:
     def __init__(self, turns: list[bytes]) -> None:
         """Starts a worker, if one of the turns is free or none are given."""
         self._outgoing = self._incoming = b""
-        self._lifeline = _Link()
-        if turns and not any(map(self._lifeline.take_name, turns)):
-            self._lifeline.close()
-            c.close(self._lifeline.theirs)
+        if not (lifeline := _claim(turns)):
             raise NoTurn
-        self._link = _Link()
+        self._lifeline, self._link = lifeline, _Link()
         self.descriptor = self._link.ours
         INT[_BUFFER] = 1 << 21
         for descriptor in (self._link.ours, self._link.theirs):

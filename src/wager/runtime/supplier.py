@@ -6,7 +6,7 @@ import os
 from time import monotonic
 
 from wager.runtime.cache import Cache
-from wager.runtime.channel import Channel, NoTurn, WorkerLost
+from wager.runtime.channel import Channel, NoTurn, Queue, WorkerLost
 from wager.runtime.system import SHARED
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.options import Options
@@ -24,6 +24,8 @@ MOST_LOST_WORKERS, MOST_WORKERS = 3, 4
 SHORTEST_RUN = 0.015
 """A program that ends sooner than this never starts a worker."""
 LONGEST_COMPILATION, LONGEST_IDLE = 30.0, 3.0
+LONGEST_HOLD = 0.3
+"""How long after a first compilation its worker is kept from another process that needs one."""
 POLISHING_PATIENCE = 4
 """Polishing may take this many times as long, since it yields to all other work."""
 CORES = len(os.sched_getaffinity(0))
@@ -44,11 +46,12 @@ class Supplier:
             self._cache = None
         turns = 0 if options.eager else min(CORES, MOST_WORKERS)
         self._turns = [b"wager-%d-%d" % (options.first_process, turn) for turn in range(turns)]
+        self._queue = Queue(b"wager-%d-queue" % options.first_process)
         self._channel: Channel | None = None
         self._waiting: dict[bool, tuple[Order, Recipient]] = {}
         self._sent: dict[bool, float] = {}
         self._last_answer, self._first_start = 0.0, monotonic() + SHORTEST_RUN * (not options.eager)
-        self._lost_workers = 0
+        self._lost_workers, self._hold_until = 0, 0.0
         self.worker_time = 0.0
         """Spent on first compilations."""
 
@@ -82,15 +85,13 @@ class Supplier:
             self._channel.close()
         self._channel = None
         self._sent.clear()
+        self._queue.leave()
         G.worker[SHARED] = 0
 
     def advance(self) -> None:
         try:
             self._receive()
-            self._send()
-        except NoTurn:
-            for order, recipient in list(self._waiting.values()):  # Another process may compile the same.
-                self._deliver_from_cache(order, recipient)
+            self._take_turn()
         except WorkerLost:
             culprit = self._waiting.pop(False) if self._sent.get(False) else None
             self.disconnect()
@@ -105,6 +106,7 @@ class Supplier:
             polishes, body = message
             self._last_answer = monotonic()
             self.worker_time += (self._last_answer - self._sent.pop(polishes)) * (not polishes)
+            self._hold_until = self._hold_until if polishes else self._last_answer + LONGEST_HOLD
             self._waiting.pop(polishes)[1](decode(body))
         if self._is_eager or not self._channel:
             return
@@ -113,6 +115,22 @@ class Supplier:
                 raise WorkerLost
         if not self._waiting and monotonic() - self._last_answer > LONGEST_IDLE:
             self.disconnect()
+
+    def _take_turn(self) -> None:
+        """Another process's first compilation comes before this one's polishing."""
+        try:
+            is_spare = self._turns and self.is_free() and monotonic() > self._hold_until
+            if is_spare and (self._channel or self._waiting) and self._queue.has_others():
+                self.disconnect()
+                raise NoTurn
+            self._send()
+        except NoTurn:
+            for order, recipient in list(self._waiting.values()):  # Another process may compile the same.
+                self._deliver_from_cache(order, recipient)
+        if self._channel or self.is_free():
+            self._queue.leave()
+        else:
+            self._queue.join()
 
     def _send(self) -> None:
         for polishes in sorted(self._waiting.keys() - self._sent.keys()):

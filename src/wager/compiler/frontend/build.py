@@ -126,6 +126,8 @@ def _adopt_stack(b: Builder) -> None:
         return
     is_paired = PAIRED_ITERATORS and b.instruction.op == "for_iter"
     depth -= is_paired
+    if is_paired:  # Before the loads: a reference that was held across this would make the iterator look shared.
+        b.call(iteration.TRIM_STACK, b.frame.address, b.const(depth))
     b.kept_on_entry = b.state.kept = depth
     takes_iterator = b.instruction.op == "for_iter" and iteration.can_unpack_iterator(b)
     for index in range(depth):
@@ -133,7 +135,6 @@ def _adopt_stack(b: Builder) -> None:
         offset = L.frame_slots.offset + 8 * (len(code.slots) + index)
         b.stack.append(Boxed(b.load_ref(b.frame.address, offset, f"{SLOTS}:stack" if is_taken else KEPT, MAYBE)))
     if is_paired:
-        b.call(iteration.TRIM_STACK, b.frame.address, b.const(depth))
         b.state.open_gap(0, depth)
     if takes_iterator:
         iteration.take_iterator(b)

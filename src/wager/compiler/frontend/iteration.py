@@ -142,7 +142,7 @@ def can_unpack_iterator(b: Builder) -> bool:
     seen = b.seen_types(0)
     if not b.feedback(0).flags & SAW_SOLE or any(each.op == "yield" for each in b.frame.bytecode.seen):
         return False
-    return len(seen) == 1 and _is_unpackable(b, seen[0]) and not b.losses("iterator") and not b.losses("range")
+    return len(seen) == 1 and _is_unpackable(b, seen[0]) and not b.losses("unpacking") and not b.losses("range")
 
 
 def take_iterator(b: Builder) -> None:
@@ -157,9 +157,9 @@ def take_iterator(b: Builder) -> None:
 
 def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
     real = (
-        require_types(b, Boxed(real), [facts]) if facts.version else as_type(b, Boxed(real), facts.symbol, "iterator")
+        require_types(b, Boxed(real), [facts]) if facts.version else as_type(b, Boxed(real), facts.symbol, "unpacking")
     )
-    b.guard(b.compare("==", b.load(real, L.refcount, ITERATORS), 1), "iterator")
+    b.guard(b.compare("==", b.load(real, L.refcount, ITERATORS), 1), "unpacking")
     if facts.symbol == COUNTER_TYPE:
         start, stride, left = (
             b.load(real, field, ITERATORS) for field in (L.counter_next, L.counter_step, L.counter_left)
@@ -172,13 +172,15 @@ def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
             start = b.emit("add", start, b.emit("mul", b.load(real, L.counter_index, ITERATORS), stride))
         return _counter(b, start, stop, stride)
     if kind := (CURSOR_TYPES | buffers.ITERATED).get(facts.name or facts.symbol):
-        sequence = b.emit("guard_bound", b.load_ref(real, L.iterator_sequence.offset, ITERATORS, MAYBE), bet="iterator")
+        sequence = b.emit(
+            "guard_bound", b.load_ref(real, L.iterator_sequence.offset, ITERATORS, MAYBE), bet="unpacking"
+        )
         index = b.load(real, L.iterator_index, ITERATORS)
-        b.guard(b.compare(">=", index, 0), "iterator")
+        b.guard(b.compare(">=", index, 0), "unpacking")
         held = (
             b.typed(sequence, kind)
             if kind == ARRAY_TYPE
-            else Boxed(as_type(b, Boxed(sequence), kind, "iterator"), kind)
+            else Boxed(as_type(b, Boxed(sequence), kind, "unpacking"), kind)
         )
         form = buffers.form_to_bet(b, facts)
         if form:
@@ -192,7 +194,7 @@ def _unpacked(b: Builder, real: Value, facts: TypeFacts) -> Virtual:
             (holding(b, source, _last_item(b, real, 1)), bounded(b, b.load(real, L.enumerate_index, ITERATORS))),
         )
     sources = b.load_ref(real, L.zip_sources.offset, ITERATORS)
-    sources = b.checked(sources, b.compare("==", b.load(sources, L.size), len(facts.sources)), "iterator")
+    sources = b.checked(sources, b.compare("==", b.load(sources, L.size), len(facts.sources)), "unpacking")
     parts = [b.load_ref(sources, L.tuple_items.offset + 8 * index, ITERATORS) for index in range(len(facts.sources))]
     cursors = [_unpacked(b, part, inner) for part, inner in zip(parts, facts.sources, strict=True)]
     sides = [holding(b, cursor, _last_item(b, real, place)) for place, cursor in enumerate(cursors)]

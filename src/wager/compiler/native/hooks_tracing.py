@@ -36,6 +36,12 @@ OURS = 2
 """The value of `f_trace_opcodes` when wager has set it. Only the current frame ever has it."""
 
 
+@inlined
+def flag(holder: int) -> None:
+    if holder and not L.frame_object_opcodes[holder]:
+        L.frame_object_opcodes[holder] = OURS
+
+
 @stub
 def unflag(frame: int) -> int:
     holder = L.frame_object[frame] if frame else 0
@@ -98,8 +104,8 @@ def evaluate(thread: int, frame: int, throwing: int) -> int:
     wanted = was_tracing or is_logging(caller)
     if wanted or L.thread_tracer[thread]:
         set_tracing(thread, wanted)
-        if flagged and is_unwatched(thread) and not L.frame_object_opcodes[flagged]:
-            L.frame_object_opcodes[flagged] = OURS
+        if is_unwatched(thread):
+            flag(flagged)
     return result
 
 
@@ -161,8 +167,7 @@ def pause_tracing(thread: int) -> int:
 def resume_tracing(thread: int, paused: int) -> None:
     if is_unwatched(thread):
         set_tracing(thread, 1)
-        if paused > 1:
-            L.frame_object_opcodes[paused - 1] = OURS
+        flag(paused - 1)
 
 
 @stub
@@ -173,13 +178,18 @@ def on_trace(unused: int, holder: int, event: int, argument: int) -> int:
     code = code_of(frame)
     profile = profile_of(code)
     unflag(frame)
+    unflag(L.frame_previous[frame])  # Without the frame hook, this is the first that is heard of a call.
     if L.thread_profiler[thread] or G.patience[SHARED] <= 0:
         if L.thread_tracer[thread] == c.trace_function:
             L.thread_tracer[thread] = 0
         return 0
     G.patience[SHARED] -= 1
     G.crossings[SHARED] += event != OPCODE
-    if not profile or event == RETURN or L.thread_tracer[thread] != c.trace_function:
+    if L.thread_tracer[thread] != c.trace_function:
+        return 0
+    if event == RETURN and L.interpreter_hook[c.interpreter] != c.frame_hook and is_logging(L.frame_previous[frame]):
+        flag(L.frame_object[L.frame_previous[frame]])
+    if not profile or event == RETURN:
         return 0
     offset = offset_of(frame)
     if event == LINE:
@@ -191,8 +201,7 @@ def on_trace(unused: int, holder: int, event: int, argument: int) -> int:
         G.patience[SHARED] = PATIENCE
         if event == OPCODE:
             log_operands(profile, frame, offset)
-        if not L.frame_object_opcodes[holder]:
-            L.frame_object_opcodes[holder] = OURS
+        flag(holder)
     return 0
 
 
@@ -215,6 +224,9 @@ def enter_loop(unit: int, holder: int, thread: int) -> int:
 @stub
 def on_settrace(module: int, function: int) -> int:
     """Stands in for `sys.settrace`, so that the new tracer gets no opcode events that it did not ask for."""
-    unflag(current_frame(c.PyThreadState_Get()))
+    frame = current_frame(c.PyThreadState_Get())
+    while frame:
+        unflag(frame)
+        frame = L.frame_previous[frame]
     result: int = call(G.real_settrace[SHARED], module, function)
     return result
