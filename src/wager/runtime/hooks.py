@@ -9,7 +9,7 @@ from wager.cpython.memory import view
 from wager.runtime.profiles import Profile
 from wager.runtime.stubs import Stubs
 from wager.runtime.system import SHARED, allocate, c, function_at, object_in, words, write
-from wager.snapshot.shared import G
+from wager.snapshot.shared import PROFILE, G
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ class TracingHooks:
             L.interpreter_hook[self._interpreter] = self._hook if wanted and not G.hook_pauses[SHARED] else 0
 
     def watch(self, profile: Profile) -> None:
-        """The stubs read the profile themselves."""
+        """The stubs read the profile themselves, and trace a frame for the sake of its loops."""
+        loops = [unit for place, unit in profile.units.items() if place in profile.flow.loops]
+        PROFILE.loop_units[profile.address] = sum(not unit.is_closed for unit in loops)
 
     def refresh(self) -> None:
         self._trace_threads()

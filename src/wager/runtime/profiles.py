@@ -235,7 +235,6 @@ class Profile:
         self.units.pop(place, None)
         if unit:
             self.units[place] = unit
-        PROFILE.loop_units[self.address] = len(self.units.keys() & self.flow.loops.keys())
 
     def free(self) -> None:
         """The code object has died, so none of its units can be running."""

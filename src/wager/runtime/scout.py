@@ -23,7 +23,7 @@ HOT, HOT_WHEN_RICH = 2.9, 0.6
 """The heat at which code is logged. Each fruitless log doubles it."""
 LOG_TIME = 0.005
 """How long a log may keep a hook on that costs all calls."""
-BEARABLE_LOSS, MOST_REMEMBERED_PROFIT = -0.001, 0.05
+BEARABLE_LOSS, UNBEARABLE_LOSS, MOST_REMEMBERED_PROFIT = -0.001, -0.02, 0.05
 AUDIT_PERIOD, PLENTY = 0.1, 0.015
 
 
@@ -174,12 +174,13 @@ class Scout:
             if unit.is_skimped and self._ledger.funds > PLENTY and policy.is_open(profile, place):
                 unit.is_skimped = False
                 self._planner.compilations.request(profile, place)
-            if unit_profit(unit) < 2 * BEARABLE_LOSS:
+            if (profit := unit_profit(unit)) < 2 * BEARABLE_LOSS:
+                may_improve = unit.is_draft or self._planner.compilations.concerns(profile)
                 if policy.is_failing(unit):
                     policy.learn_from_failures(unit)
                     self._planner.install(profile, place, None)
                     unit.is_closed = True
-                elif not (unit.is_closed or unit.is_draft or self._planner.compilations.concerns(profile)):
+                elif not unit.is_closed and (not may_improve or profit < UNBEARABLE_LOSS):
                     unit.is_closed = True
                     self._planner.hooks.watch(profile)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 HELPER = 0.25
 """A call that is not foreign still does work that the interpreter would have done in the same way."""
 DIRECT_CALL = 12
-"""The instructions that a direct call is worth."""
+"""The instructions that a direct call is worth, or making or resuming a generator."""
 BREAK_EVEN, FULL, MOST_SAVING = 4, 40, 2.0
 """Instructions for each foreign call or entry, and the seconds that a second of the best code is taken to save."""
 

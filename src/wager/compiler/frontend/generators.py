@@ -14,6 +14,7 @@ from wager.compiler.frontend.effects import (
     resume_after_foreign,
     show_position,
 )
+from wager.compiler.frontend.estimate import DIRECT_CALL
 from wager.compiler.frontend.kinds import kind_of_operands
 from wager.compiler.frontend.operators import guarded
 from wager.compiler.frontend.receivers import receivers
@@ -62,6 +63,7 @@ def create(b: Builder, function: Item, callee: Callee, args: list[Item], keyword
         parameters += [iterator, b.null]
     made = Virtual("generator", tuple(map(b.state.latest, (target, *parameters))), code=callee.code)
     complete(b, consumed, made)
+    b.estimate.instructions += DIRECT_CALL * b.frame.frequency
     if code.flags & COROUTINE:
         to_object(b, made)  # It must warn if it is never awaited.
         b.state.resume = None

@@ -11,6 +11,7 @@ from wager.compiler.frontend import entering
 from wager.compiler.frontend.boxing import as_type, to_object
 from wager.compiler.frontend.builder import Builder, PathEnded, tries
 from wager.compiler.frontend.effects import make_frames_true
+from wager.compiler.frontend.estimate import DIRECT_CALL
 from wager.compiler.frontend.routines import foreign, harmless
 from wager.compiler.frontend.sequels import RESUME, Sequel
 from wager.compiler.frontend.state import Bytecode, Frame, State
@@ -126,6 +127,8 @@ def _begin_running(b: Builder, generator: Value, address: Value) -> None:
 
 def resume(b: Builder, sent: Item | None, on_end: Callable[[Item], None]) -> None:
     """End a `for_iter` or `send` on every way out of it, unless its generator is not one to inline."""
+    if any(callee.kind == "generator" for callee in b.feedback(0).callees or ()):  # A stub resumes it, if nothing else.
+        b.estimate.instructions += DIRECT_CALL * b.frame.frequency
     bytecode, same_globals = _resumable(b) or (None, False)
     entrances = _entrances(bytecode) if bytecode else {}
     if not bytecode or not entrances:

@@ -29,9 +29,11 @@ from wager.compiler.native.running import (
 from wager.cpython.bytecode import SUSPENDS
 from wager.cpython.layout import OWNED_BY_GENERATOR, SUSPENDED, L
 from wager.cpython.memory import BYTE
-from wager.snapshot.shared import PATIENCE, PROFILE, SITE, G
+from wager.snapshot.shared import PATIENCE, PROFILE, SITE, UNIT, G
 
 LINE, RETURN, OPCODE = 2, 3, 7
+TRACED_LINE = 2
+"""In crossings. A loop's unit is charged for each line that was traced on the way to it."""
 OURS = 2
 """The value of `f_trace_opcodes` when wager has set it. Only the current frame ever has it."""
 
@@ -194,7 +196,8 @@ def on_trace(unused: int, holder: int, event: int, argument: int) -> int:
     offset = offset_of(frame)
     if event == LINE:
         site = PROFILE.sites[profile + 8 * offset]
-        unit = unit_at(site, thread, code, offset) if site and SITE.is_loop[site] else 0
+        is_entrance = site and SITE.is_loop[site] and (PROFILE.loop_units[profile] or G.eager[SHARED])
+        unit = unit_at(site, thread, code, offset) if is_entrance else 0
         if unit and enter_loop(unit, holder, thread) == RAISED:
             return -1
     if PROFILE.budget[profile] > 0 and is_unwatched(thread):
@@ -208,6 +211,7 @@ def on_trace(unused: int, holder: int, event: int, argument: int) -> int:
 @stub
 def enter_loop(unit: int, holder: int, thread: int) -> int:
     """While compiled code runs, the thread must not look as if it were inside a trace function."""
+    UNIT.crossings[unit] += TRACED_LINE * (PATIENCE - G.patience[SHARED])
     event = L.thread_event[thread]
     L.thread_event[thread] = 0
     L.thread_tracing[thread] -= 1
