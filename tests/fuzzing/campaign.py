@@ -52,7 +52,7 @@ class Executor:
 
 def fuzz(count, number, options=(), shrinks=True, grammars=tuple(GRAMMARS)):
     """Gives how many programs passed, and in how many of them `main` ran as compiled code."""
-    executors = Executor(), Executor("--eager", "--no-cache", *options)
+    executors = Executor(), Executor("--eager", *options)
     compiled, tapes = [], strategies.binary(min_size=TAPE_LENGTH, max_size=TAPE_LENGTH)
 
     @seed(number)
