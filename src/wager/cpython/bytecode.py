@@ -74,7 +74,7 @@ _311: dict[str, Translation] = {name.upper(): _named(name) for name in _SAME_NAM
     "LOAD_GLOBAL": lambda arg: ("load_global", (arg >> 1, bool(arg & 1))),
     "LOAD_ATTR": _named("load_attr"),
     "LOAD_METHOD": _named("load_method"),
-    "LOAD_ASSERTION_ERROR": ("load_common", 0),
+    "LOAD_ASSERTION_ERROR": ("load_const", ~0),
     "BINARY_OP": _binary,
     "BINARY_SUBSCR": ("get_item", None),
     "STORE_SUBSCR": ("set_item", None),
@@ -155,7 +155,7 @@ _314: dict[str, Translation] = {
     "LOAD_FAST_BORROW": _312["LOAD_FAST"],
     "LOAD_FAST_BORROW_LOAD_FAST_BORROW": _313["LOAD_FAST_LOAD_FAST"],
     "LOAD_SMALL_INT": _named("load_int"),
-    "LOAD_COMMON_CONSTANT": _named("load_common"),
+    "LOAD_COMMON_CONSTANT": lambda arg: ("load_const", ~arg),
     "LOAD_SPECIAL": lambda arg: ("load_special", arg) if arg < 2 else ("unsupported", "LOAD_SPECIAL"),
     "WITH_EXCEPT_START": ("call_exit", 4),
     "CALL_FUNCTION_EX": ("call_star", True),
@@ -181,7 +181,7 @@ _JUMPS = frozenset(opcode.hasjrel)
 _CACHES = vars(opcode)["_inline_cache_entries"]
 if VERSION >= (3, 13):
     _CACHES = [_CACHES.get(name, 0) for name in _NAMES]
-COMMON_CONSTANTS: tuple[object, ...] = tuple(vars(opcode).get("_common_constants", [AssertionError]))
+_COMMON_CONSTANTS: tuple[object, ...] = tuple(vars(opcode).get("_common_constants", [AssertionError]))
 
 
 RESUME_LENGTH, SEND_LENGTH = (1 + _CACHES[opcode.opmap[name]] for name in ("RESUME", "SEND"))
@@ -229,6 +229,12 @@ def decode(code: CodeType) -> list[Instruction]:
             start = following
         position = following
     return instructions
+
+
+def constants_of(code: CodeType, instructions: list[Instruction]) -> tuple[object, ...]:
+    """What `load_const` indexes. The constants that the interpreter supplies are counted from the end."""
+    lowest = min((each.arg for each in instructions if each.op == "load_const"), default=0)
+    return (*code.co_consts, *reversed(_COMMON_CONSTANTS[: max(-lowest, 0)]))
 
 
 def stack_depths(code: CodeType, instructions: list[Instruction]) -> dict[int, int]:

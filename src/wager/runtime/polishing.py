@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 WORTH_POLISHING = 0.004
 """Seconds that a unit must have run."""
 IDLE, IDLE_IN_FIRST_RUN = 0.4, 6.0
-"""Seconds with nothing else to do, after which all the stubs are polished, for the cache's sake."""
+"""Seconds in profit with nothing else to do, after which all the stubs are polished, for the cache's sake."""
 _HOOKS = "take_block give_block generator_next on_frame on_trace on_start on_resume on_jump"
 
 
@@ -50,7 +50,7 @@ class Polishing:
         elif called:
             self._asked_for |= called
             self._polish_stubs(stubs, " ".join(sorted(called)) + ";" + " ".join(sorted(stubs.polished)))
-        elif self._planner.compilations.is_busy:
+        elif self._planner.compilations.is_busy or not self._planner.ledger.is_rich:
             self._last_work = monotonic()
         elif stubs.is_draft and monotonic() > self._last_work + (IDLE_IN_FIRST_RUN if stubs.is_new else IDLE):
             stubs.is_draft = False

@@ -6,11 +6,11 @@ import sys
 
 from wager.cpython import flow
 from wager.cpython.bytecode import (
-    COMMON_CONSTANTS,
     COMPARISON_METHODS,
     OPERATOR_METHODS,
     UNARY_METHODS,
     Instruction,
+    constants_of,
     protected_ranges,
     slot_names,
 )
@@ -154,9 +154,8 @@ class SnapshotTaker:
         codes = list(map(self._code, range(len(self.codes))))
         names = sorted({name.value for code in codes for name in code.names} & _BUILTIN_NAMES)
         entry = self._place if self._place != ENTRY else flow.first_statement(self.profiles[0].instructions)
-        common = [self._constant(constant) for constant in COMMON_CONSTANTS]
         switches = options.eager, options.dump_ir, options.force_exits, options.disabled
-        snapshot, bindings = Snapshot(codes, entry, self._is_loop, generic, names, common, *switches), Bindings(self)
+        snapshot, bindings = Snapshot(codes, entry, self._is_loop, generic, names, *switches), Bindings(self)
         del self.facts  # Or a cycle would keep the program's classes and code alive.
         return snapshot, bindings
 
@@ -186,7 +185,7 @@ class SnapshotTaker:
             code.co_flags,
             tuple(instruction.fields() for instruction in instructions),
             protected_ranges(code) if is_known else [],
-            [self._constant(constant) for constant in code.co_consts * is_known],
+            [self._constant(constant) for constant in constants_of(code, instructions) * is_known],
             [self._constant(name) for name in code.co_names * is_known],
             slots,
             len(code.co_freevars),

@@ -143,7 +143,6 @@ class Snapshot(Record):
     generic: bool
     """The last attempt: make no bet that can be avoided."""
     builtin_names: list[str]
-    common_constants: list[Constant]
     eager: bool
     dump_ir: bool
     force_exits: bool

@@ -80,11 +80,6 @@ def load_int(b: Builder, value: int) -> None:
     b.stack.append(b.integer(value))
 
 
-@handles("load_common")
-def load_common(b: Builder, index: int) -> None:
-    b.stack.append(constant(b, b.snapshot.common_constants[index]))
-
-
 @handles("jump")
 def jump(b: Builder, arg: None) -> None:
     assert b.instruction.target is not None
