@@ -125,7 +125,7 @@ SOME = [
     ((3, 11), (3, 11), INTERPRETER, "interpreter_hook=eval_frame interpreter_collecting=gc.collecting"),
     ((3, 11), (3, 11), "_PyRuntimeState", "runtime_gil=ceval.gil.interval"),
     ((3, 12), NEWEST, INTERPRETER, "interpreter_gil=ceval.gil"),
-    ((3, 12), (3, 12), INTERPRETER, "interpreter_monitoring=monitoring_version"),
+    ((3, 12), (3, 12), INTERPRETER, "interpreter_monitoring=monitoring_version collection_due=ceval.gc_scheduled"),
 ]
 
 

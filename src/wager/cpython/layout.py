@@ -84,6 +84,8 @@ LOGS_STACK_TOP = VERSION not in ((3, 12), (3, 13))
 """A frame's stack top is valid when it is about to run an instruction that is being watched."""
 C_DEPTH_PER_RUN = 2 * (VERSION in ((3, 12), (3, 13)))
 """What a run of the interpreter takes from a count that limits recursion in C."""
+SHARED_COLLECTIONS = VERSION == (3, 12)
+"""A collection that one thread has made due is run by whichever next looks at the eval breaker."""
 LOOP_POPS = VERSION < (3, 14)
 """`FOR_ITER` itself pops a spent iterator."""
 PAIRED_ITERATORS = VERSION >= (3, 15)

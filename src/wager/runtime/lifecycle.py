@@ -8,6 +8,7 @@ from _thread import RLock
 
 from wager.cpython.layout import L
 from wager.cpython.memory import WORD
+from wager.runtime import collector
 from wager.runtime.planner import Planner
 from wager.runtime.system import SHARED, ThreadRoutine, allocate, blocking, c, write
 from wager.snapshot.options import Options
@@ -40,7 +41,10 @@ class Lifecycle:
         self.planner.stopping, self._task = False, 0
         previous = self._masks + _SIGNAL_SET_LENGTH
         c.pthread_sigmask(_SET_MASK, self._masks, previous)
+        collector.hold()
         self._is_running = not c.pthread_create(self._handle, 0, bytes_to_word(self._routine), 0) & 0xFFFF
+        if not self._is_running:
+            collector.let_go()
         c.pthread_sigmask(_SET_MASK, previous, 0)
         while self._is_running and self.planner.options.eager and not self._task:
             blocking.usleep(100)  # Until it is hidden, the thread would put questions to itself.
@@ -63,6 +67,7 @@ class Lifecycle:
         _unlist(thread)
         self.planner.run()
         L.thread_previous[thread] = L.thread_next[thread] = thread
+        collector.let_go()
 
     def _before_fork(self) -> None:
         self._forking.acquire()

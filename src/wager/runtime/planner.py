@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from time import monotonic
 
 from wager.cpython.bytecode import PLAIN_FUNCTION
-from wager.cpython.layout import L
-from wager.cpython.memory import WORD
-from wager.runtime import policy
+from wager.runtime import collector, policy
 from wager.runtime.compilations import Compilations
 from wager.runtime.hooks import MonitoringHooks, TracingHooks, install_hooks
 from wager.runtime.ledger import Ledger
@@ -18,14 +15,14 @@ from wager.runtime.loader import Mapping
 from wager.runtime.polishing import Polishing
 from wager.runtime.profiles import ENTRY, Profile, Unit
 from wager.runtime.scout import Scout
-from wager.runtime.stubs import YOUNG, Stubs
+from wager.runtime.stubs import Stubs
 from wager.runtime.supplier import NoWorker, Supplier
-from wager.runtime.system import SHARED, allocate, blocking, c, object_in
+from wager.runtime.system import SHARED, blocking, c, object_in
 from wager.runtime.timesheet import Timesheet
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.options import Options
 from wager.snapshot.request import ALL_STUBS
-from wager.snapshot.shared import COLLECTOR_HOLD, QUESTION, SITE, G
+from wager.snapshot.shared import QUESTION, SITE, G
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +33,6 @@ TICK = 0.001
 LOOK_WHEN_TIMING = 20
 EAGER_CALLS, EAGER_TURNS = 2, 3
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_MONOTONIC = 1
 
 
 class Planner:
@@ -58,13 +54,14 @@ class Planner:
         """Why wager has stopped compiling."""
         self._retired: list[Profile] = []
         self._questions: list[tuple[int, Profile, int]] = []
-        self._scratch = allocate(16)
         self._sweep_at = 64
 
     def begin(self) -> None:
+        collector.hold()
         while self.options.eager and not self.stubs:
             self._guarded_tick()
-            self._sleep(TICK)
+            collector.nap(TICK)
+        collector.let_go()
 
     def serve_questions(self, is_serving: bool) -> None:
         G.eager[SHARED] = self.options.eager and is_serving
@@ -105,13 +102,13 @@ class Planner:
 
     def run(self) -> None:
         if not self.options.eager:
-            self._sleep(QUIET_START)
+            collector.nap(QUIET_START)
         while not self.stopping and self.trouble is None:
             while sys.is_finalizing():  # As in `doze`, if that began while this thread waited for the GIL.
                 blocking.pause()
             self._guarded_tick()
             if not self.stubs:
-                self._sleep(10 * TICK)
+                collector.nap(10 * TICK)
             elif self.compilations.is_waiting_for_logs or self.supplier.is_sending:
                 self.stubs.doze(int(TICK * 1e9), 3)
             else:
@@ -121,13 +118,7 @@ class Planner:
                 stride, ticks = (1, min(ticks, LOOK_WHEN_TIMING)) if self.timesheet else (stride, ticks)
                 self.stubs.doze(int(stride * TICK * 1e9), ticks // stride)
 
-    def _sleep(self, seconds: float) -> None:
-        WORD[self._scratch], WORD[self._scratch + 8] = divmod(int((monotonic() + seconds) * 1e9), 10**9)
-        blocking.sem_clockwait(G.wake[SHARED], _MONOTONIC, self._scratch)
-
     def _guarded_tick(self) -> None:
-        """No collection may start here, since it would run the program's finalisers on the wrong thread."""
-        L.young_count[YOUNG] -= COLLECTOR_HOLD
         try:
             G.attention[SHARED] = self.stopping
             self.ledger.begin_tick()
@@ -137,9 +128,6 @@ class Planner:
             self.give_up(str(error))
         except Exception as error:
             self.give_up(f"{type(error).__name__}: {error}", _where(error))
-        finally:
-            if L.young_count[YOUNG] < -COLLECTOR_HOLD // 2:
-                L.young_count[YOUNG] += COLLECTOR_HOLD
 
     def give_up(self, reason: str, notes: str = "") -> None:
         self.trouble = reason

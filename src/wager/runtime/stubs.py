@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import _tracemalloc
+import gc
 import sys
 from itertools import chain
 
 from wager.cpython.bytecode import COMPARISON_METHODS, COMPARISONS, OPERATOR_METHODS
 from wager.cpython.layout import EXTRA_INDEX_REQUEST, LARGEST_CACHED_INT, MONITORING, SMALLEST_CACHED_INT, L
 from wager.cpython.memory import INT, Structure
+from wager.runtime.collector import YOUNG
 from wager.runtime.facts import KNOWN_TYPES, Generator, TupleGetter
 from wager.runtime.loader import Mapping
-from wager.runtime.probe import young_generation
 from wager.runtime.system import SHARED, address_of, allocate, as_int, c, c_string, function_at, words
 from wager.snapshot.artefact import Artefact
 from wager.snapshot.shared import (
@@ -28,15 +29,12 @@ from wager.snapshot.shared import (
     G,
 )
 
-YOUNG = young_generation()
-G.wake[SHARED] = allocate(32)
 G.extra_index[SHARED] = as_int(getattr(c, EXTRA_INDEX_REQUEST)(0))
 G.calls_index[SHARED] = 0 if MONITORING else as_int(getattr(c, EXTRA_INDEX_REQUEST)(address_of("free")))
 G.main_thread[SHARED] = c.PyThreadState_Get()
 while L.thread_next[G.main_thread[SHARED]]:  # The list ends with the oldest.
     G.main_thread[SHARED] = L.thread_next[G.main_thread[SHARED]]
 G.block_owner[SHARED] = c.pthread_self()
-c.sem_init(G.wake[SHARED], 0, 0)
 
 _NAMES = {
     f"name_{name}": sys.intern(f"__{name}__")
@@ -89,14 +87,19 @@ class Stubs:
         G.young_limit[SHARED] = MOST_YOUNG_SLACK * L.young_threshold[YOUNG]
         function_at(self.symbols["find_hook_place"])()
         self.stand_aside(False)
-        definition = L.builtin_definition[id(_tracemalloc.start)]
-        G.real_trace_memory[SHARED] = L.definition_function[definition]
-        L.definition_function[definition] = self.symbols["on_trace_memory"]
+        G.real_trace_memory[SHARED] = self._stand_in(_tracemalloc.start, "on_trace_memory")
+        G.real_collect[SHARED] = self._stand_in(gc.collect, "on_collect")
         self._keep_spare_blocks()
         G.real_generator_next[SHARED] = L.type_next[id(Generator)]
         L.type_next[id(Generator)] = self.symbols["generator_next"]
-        self.doze = function_at(self.symbols["doze"], blocking=True)
+        self.doze = function_at(self.symbols["doze"])
         self.sample, self.attach = function_at(self.symbols["sample"]), function_at(self.symbols["attach"])
+
+    def _stand_in(self, builtin: object, stub: str) -> int:
+        """Gives the C function that the builtin called before."""
+        definition = L.builtin_definition[id(builtin)]
+        real, L.definition_function[definition] = L.definition_function[definition], self.symbols[stub]
+        return real
 
     @property
     def drafts(self) -> set[str]:

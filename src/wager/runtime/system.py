@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ctypes
+from itertools import repeat, starmap
 
 from wager.cpython.memory import WORD, Fields, view
 from wager.snapshot.shared import G
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import Any
 
 STATUS = Fields({"owner": (20, 4), "mode": (28, 2), "inode": (32, 8), "size": (40, 8)})
@@ -38,6 +39,10 @@ def function_at(address: int, blocking: bool = False) -> Callable[..., int]:
         return result
 
     return call
+
+
+def repeated_blocking_call(name: str, *arguments: int) -> Iterator[int]:
+    return starmap(_RELEASING(address_of(name)), repeat((*arguments, *[0] * (7 - len(arguments)))))
 
 
 class _Library:

@@ -11,14 +11,14 @@ G = Structure(
     array_type array_iterator_type view_iterator_type ndarray_type ufunc_type scalar_types numpy_errors memo_call
     plain_dealloc spare_containers spare_objects spare_instances templates spare_blocks
     block_owner compiled_nanoseconds saved_nanoseconds crossings logged_events failures
-    planner_thread noted_thread notes note_count"""
+    planner_thread noted_thread notes note_count holds_collector real_collect"""
 )
 """The one block of global state, known as the symbol `shared`.
 
 `running` is the unit whose own code, and nothing that it has called, holds the GIL.
 `hook_place` is where the frame hook is kept; or, to keep compiled code from running, any other word that is set.
 `second` carries a stub's second result, and `vacancy` the empty entry at which a probe of a set ended.
-The last five are totals for the ledger; a crossing is a call of a hook.
+From `compiled_nanoseconds` to `failures` are totals for the ledger; a crossing is a call of a hook.
 """
 
 PROFILE = Structure("budget entry loop_units sites")

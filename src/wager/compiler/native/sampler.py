@@ -1,12 +1,22 @@
 """What wager's own thread does natively: without the GIL, or without being interrupted."""
 
 from wager.compiler.native.frames import code_of, current_frame
-from wager.compiler.native.language import c, c_int, scratch, set_bits, stub
+from wager.compiler.native.language import c, c_int, call, inlined, scratch, set_bits, stub
 from wager.compiler.native.objects import SHARED, retain
 from wager.compiler.native.running import CLOCK_MONOTONIC, is_finalizing
-from wager.cpython.layout import MONITORING, OWNED_BY_INTERPRETER, THREAD_BREAKER, L
+from wager.cpython.layout import MONITORING, OWNED_BY_INTERPRETER, SHARED_COLLECTIONS, THREAD_BREAKER, L
 from wager.cpython.memory import WORD
-from wager.snapshot.shared import LONGEST_YOUTH, MOST_NOTES, MOST_SAMPLED, NOTE, SAMPLE_DEPTH, UNIT, YOUNG_SLACK, G
+from wager.snapshot.shared import (
+    COLLECTOR_HOLD,
+    LONGEST_YOUTH,
+    MOST_NOTES,
+    MOST_SAMPLED,
+    NOTE,
+    SAMPLE_DEPTH,
+    UNIT,
+    YOUNG_SLACK,
+    G,
+)
 
 PEEK_WITHOUT_WAITING = 0x42
 IMPATIENT = -12
@@ -18,10 +28,32 @@ DROP_REQUEST = 1
 @stub
 def doze(period: int, ticks: int) -> None:
     """Sleep, without the GIL, until there is news or a sample is due. Compiled code is never stopped for a sample."""
+    G.holds_collector[SHARED] = 0
+    L.young_count[c.young] += COLLECTOR_HOLD * is_collector_held()
+    thread = c.PyEval_SaveThread()
     sleep_until_wanted(period, ticks)
     while is_finalizing():
         c.pause()  # The program has cleared the exit handler that would have ended this thread.
     ask_for_gil()
+    c.PyEval_RestoreThread(thread)
+    G.holds_collector[SHARED] = 1
+    L.young_count[c.young] -= COLLECTOR_HOLD
+    if SHARED_COLLECTIONS:
+        L.collection_due[c.interpreter] = 0
+
+
+@inlined
+def is_collector_held() -> int:
+    return L.young_count[c.young] < -COLLECTOR_HOLD // 2
+
+
+@stub
+def on_collect(module: int, arguments: int, count: int, names: int) -> int:
+    """Stands in for `gc.collect`, which resets the count even if it has interrupted the planner."""
+    result: int = call(G.real_collect[SHARED], module, arguments, count, names)
+    if G.holds_collector[SHARED] and not is_collector_held():
+        L.young_count[c.young] -= COLLECTOR_HOLD
+    return result
 
 
 @stub
