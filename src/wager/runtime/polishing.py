@@ -20,6 +20,8 @@ WORTH_POLISHING = 0.004
 """Seconds that a unit must have run."""
 IDLE, IDLE_IN_FIRST_RUN = 0.4, 6.0
 """Seconds in profit with nothing else to do, after which all the stubs are polished, for the cache's sake."""
+PAUSE_FOR_A_UNIT = 1e-4
+"""Looking over the units is kept to a small share of the time."""
 _HOOKS = "take_block give_block generator_next on_frame on_trace on_start on_resume on_jump"
 
 
@@ -29,7 +31,7 @@ class Polishing:
         self._drafts: dict[Unit, tuple[Order, Callable[[Artefact], None]]] = {}
         self._asked_for: set[str] = set()
         self._is_turn_of_stubs = False
-        self._last_work = 0.0
+        self._last_work = self._next_look = 0.0
 
     def add(self, draft: Unit, order: Order, install: Callable[[Artefact], None]) -> None:
         self._drafts[draft] = order, install
@@ -38,7 +40,10 @@ class Polishing:
         stubs = self._planner.stubs
         if not stubs or not (self._drafts or stubs.is_draft) or not self._supplier.is_free(polishes=True):
             return
+        if monotonic() < self._next_look:
+            return
         units = self._planner.units.values()
+        self._next_look = monotonic() + PAUSE_FOR_A_UNIT * len(units)
         self._drafts = {unit: self._drafts[unit] for unit in units if unit in self._drafts}
         busy = [unit for unit in units if unit.seconds >= WORTH_POLISHING]
         ready = [unit for unit in busy if unit in self._drafts and not policy.is_failing_dearly(unit)]
