@@ -338,7 +338,7 @@ class _Lowering(Arithmetic):
             condition, f"b{yes.id}", f"b{no.id}", "" if value.imm is None else self.f.module.weights(value.imm)
         )
 
-    def op_exit(self, value: Value) -> None:
+    def op_exit(self, value: Value, *kept: str) -> None:
         self.f.jump(self.exits.target(value))
 
     def op_return(self, value: Value, result: str) -> None:

@@ -14,7 +14,7 @@ from wager.compiler.frontend.state import GLOBAL, Bytecode, Frame, Key, State
 from wager.compiler.frontend.values import Boxed, Item, Number, is_cached_int
 from wager.compiler.ir import rules
 from wager.compiler.ir.graph import Bet, Graph, Resume, Value
-from wager.compiler.ir.ops import ALIAS, GUARD, OPS
+from wager.compiler.ir.ops import ALIAS, CHOICE, GUARD, OPS, OWNED
 from wager.compiler.ir.types import BOOL, FIXED, INT, MAYBE, OBJECT, SOLID, THREAD, TYPES, Place, Routine, Type
 from wager.cpython.bytecode import Instruction
 from wager.cpython.layout import PAIRED_ITERATORS, L
@@ -192,7 +192,10 @@ class Builder:
         """Exit to the interpreter. Unless `here`, it may be told to redo some pure work."""
         if here:
             self.state.resume = None
-        self.emit("exit", bet=reason)
+        # What has been made since the resume point may be all that holds an object that has been borrowed.
+        held = [item.value.root for item in self.state.items() if isinstance(item, Boxed)] + self.dying
+        made = [value for value in held if value.op.ownership in (OWNED, CHOICE) and value not in self.resume().args]
+        self.emit("exit", *dict.fromkeys(made), bet=reason)
         raise PathEnded
 
     def losses(self, reason: str) -> int:

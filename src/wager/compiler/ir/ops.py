@@ -171,7 +171,7 @@ _TABLE = (
     Op("decref", (MAYBE,), VOID, EFFECT, "Give up a reference that is not the last, unless the object is inert."),
     Op("jump", (), VOID, TERMINATOR, "Go to the one successor."),
     Op("branch", (BOOL,), VOID, TERMINATOR, "Go to the first successor if true. Carries the percentage of true."),
-    Op("exit", (), VOID, TERMINATOR, "Return to the interpreter."),
+    Op("exit", None, VOID, TERMINATOR, "Return to the interpreter. The operands live until then."),
     Op("hand_back", None, VOID, TERMINATOR, "Return from a subroutine."),
     Op("return", (OBJECT,), VOID, TERMINATOR, "Return from the function.", steals=0),
 )

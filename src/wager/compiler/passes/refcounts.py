@@ -10,9 +10,11 @@ from collections.abc import Iterator
 
 from wager.compiler.ir.graph import Block, Graph, Value
 from wager.compiler.ir.ops import BORROWED, CHOICE, FLOATING, OPS, OWNED, TERMINATOR
-from wager.compiler.ir.types import EVERYTHING, KEPT, REFERENCES, SLOTS, SOLID, TYPES, VOID, clobbers
+from wager.compiler.ir.types import EVERYTHING, INT, KEPT, REFERENCES, SLOTS, SOLID, TYPES, VOID, clobbers
 
 Live = set[Value]
+_ACCESSES = frozenset("load length load_ref store put init swap".split())
+_ADDRESSES = frozenset("element load add assume assume_after guard_value".split())
 
 
 def insert_refcounts(graph: Graph) -> None:
@@ -27,8 +29,13 @@ def _references(values: list[Value]) -> list[Value]:
 
 
 def _counted_uses(value: Value) -> list[Value]:
-    """`held` only renames an object whose count has just been handed over."""
-    return [] if value.op.name == "held" else value.uses
+    """`held` only renames an object whose count has just been handed over. An address uses what it points into."""
+    if value.op.name not in _ACCESSES:
+        return [] if value.op.name == "held" else value.uses
+    base = value.args[0]
+    while base.type is INT and base.op.name in _ADDRESSES:
+        base = base.args[0]
+    return [base, *value.uses]
 
 
 def _edge_operands(block: Block, successor: Block) -> list[Value]:
