@@ -29,7 +29,8 @@ BRANCHES = {
         "(<n> or <n>)",
         "abs(<n>)", "min(<n>, <n>)", "max(<n>, <n>)", "int(<n>)", "float(<n>)", "round(<n>)", "divmod(<n>, <n>)[1]",
         "xs[<int>]", "xs[<int>]", "xs[i + 1]", "d[<key>]", "d.get(<key>, <n>)", "len(<text>)", "int(<text>)",
-        "ord(t[<int>])", "<callee>(<n>, <n>)", "<callee>(<n>, b=<n>)", "o.get(<n>)", "p.get(<n>)", "o.double",
+        "ord(t[<int>])", "ord((t + <text>)[<int>])", "[<n>, <any>][0]",
+        "<callee>(<n>, <n>)", "<callee>(<n>, b=<n>)", "o.get(<n>)", "p.get(<n>)", "o.double",
         "(o + Box(<n>)).v", "Box(<n>).v", "Slot(<n>).get(<n>)", "(lambda z: z + <n>)(<n>)", "bump(<n>)", "peek(<n>)",
         "sum(<items>)", "sum(<n> for j in <items>)", "max(<items>)", "min(<n> for j in <items>)", "next(it, <n>)",
         "((<n> % 999) ** <power>)", "o(<n>)", "p(<n>, <any>)", "getattr(<any>, <name>, <n>)", "bisect(xs, <n>)",
@@ -74,6 +75,7 @@ QUIET = [
     "<var> += <place>", "<place> = <plain>", "<place> += <plain>", "<var> = <plain> <sign> <plain>",
     "c ^= (<var> * <factor> + <plain>) & <mask>", "xs[3] = (<var> << <small> ^ <plain>) & <mask>",
     "c = <place>; <place> = i; c += <place>", "c = o.v; p.v = i; c += o.v", "us[0], us[1] = us[1], us[0]",
+    "c = <var> * 2**40 & <mask>", "c = fs[j]; fs[j] = (c[0] + 0.5, i); fs[0] = (i / 4, c[1]); G = c[0]",
     "u = us[i & 1]; us[j] = o", "us[i & 1] = us[0], i",
     "if <plain> < <plain>: <place> = i", "c = (<plain> - i) // <small> + (j - i) % <small>",
 ]  # fmt: skip
@@ -136,7 +138,7 @@ def steps(n, base): return base + 1 if n < 2 else steps(n - 1, base) + steps(n -
 LOCALS = {
     "c": "2", "i": "0", "j": "1", "k": "3", "u": "None", "t": '"ab3"', "xs": "[a, 2, b, 4]", "d": "{1: a, 2: 3}",
     "s": "{1}", "o": "Box(b)", "p": "<other>", "it": "iter((1, 2))", "fuel": "4",
-    "us": "[Noisy(0), Noisy(1)]",
+    "us": "[Noisy(0), Noisy(1)]", "fs": "[(0.5, a), (b, 1)]",
 }  # fmt: skip
 
 
