@@ -68,6 +68,7 @@ SIMPLE = [
     "xs[:<int>] = xs[<int>::-1][:4]", "xs[:i + 1] = xs[i::-1]", "xs[j:] = xs[<int>:] + xs[j:<int>]; del xs[8:]",
     "b, *xs = xs", "len(xs) < 8 and xs.extend(<list>)",
     "s.add(<int>)", "s.discard(<int>)", "j = <int>", "it = iter(<items>)", "peek(0)", "note(<any>)", "a, *xs = <items>",
+    "note(a * <factor> & <mask>)", "note((b << 40 ^ <plain>) & <mask>)",
     "if <test>: <jump>", "if <test>: <jump>", "if <test>: del u", "c = <n>; note(c is c)",
 ]  # fmt: skip
 # A loop of these runs no foreign code, so the passes are free to move its loads and guards.
@@ -186,7 +187,7 @@ class Writer:
         """Some calls with the tame values, to be compiled for, and then calls with others."""
         rows = [tame] * 4
         for _ in range(4):
-            row = [self.pick([each, each, self.pick(edges)]) for each in tame]
+            row = [self.pick([each, each, each, self.pick(edges), self.pick(edges), "2**29"]) for each in tame]
             rows += [row] * (1 + self.number(6))
         return f"[{', '.join(f'({a}, {b})' for a, b in rows)}]"
 

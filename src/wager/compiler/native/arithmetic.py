@@ -1,5 +1,7 @@
 """Integer routines, and the Mersenne Twister of `random`."""
 
+import math
+
 from wager.compiler.ir.types import INT_MAX, INT_MIN
 from wager.compiler.native.containers import construct
 from wager.compiler.native.language import below, c, inlined, stub, wide_mod
@@ -8,7 +10,7 @@ from wager.cpython.layout import L
 from wager.cpython.memory import INT, WORD
 
 STATE_WORDS, TWIST_DISTANCE = 624, 397
-LOW_WORD = 2**32 - 1
+LOW_WORD, LARGEST_ROOT = 2**32 - 1, math.isqrt(INT_MAX)
 
 
 @stub
@@ -69,8 +71,8 @@ def gcd(left: int, right: int) -> int:
 @stub
 def isqrt(number: int) -> int:
     root = 1
-    while below(root * root, number):
-        root <<= 1
+    while below(root * root, number) and root < LARGEST_ROOT:
+        root = root << 1 if root << 1 < LARGEST_ROOT else LARGEST_ROOT
     while below(number, root * root):
         root = root + number // root >> 1
     return root
