@@ -11,7 +11,7 @@ def calling(name, parameters):
     return eval(f"lambda {parameters}: {name}({parameters})")
 
 
-for name in "math.isqrt math.floor round abs int.bit_length int.bit_count hex".split():
+for name in "math.isqrt math.floor round abs int.bit_length int.bit_count hex bin".split():
     probe(calling(name, "a"), each(2**40), each(*INTS))
 for name in "math.gcd divmod min".split():
     probe(calling(name, "a, b"), [(2**40, 2**35)], pairs(FEW_INTS))

@@ -80,3 +80,7 @@ def unusual_arrays(turn):
     a.flags.writeable = turn % 10 != 8
     a[np.int32(1)] = a[turn % 13 - 6] + [5, 6][a[1] > 9 or np.int8(1)]
     return a.tolist(), a[True].shape, math.sqrt(a[2]), np.sqrt(a[3]), [*range(np.int16(2))], (a[0] > 0) | (a[1] > 0)
+
+
+probe(lambda x: (np.uint16(x), np.uint32(x)), [(7,)], [(0,), (-1,), (2**16,), (2**32,), (2.5,)])
+probe(lambda x: np.absolute(x), [(np.int8(-7),), (-2.5,)], [(np.int8(-128),), (-0.0,), (NAN,), (-3,)])

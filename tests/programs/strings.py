@@ -86,7 +86,9 @@ def byte_strings(data):
     return bytes(out), 255 in data, data[1:] == b"bc", int.from_bytes(data, "little")
 
 
-from _probing import each, probed
+import sys
+
+from _probing import each, note, probed, show
 
 
 @probed([("12",)], each("0", "-7", "-", "", "007", " 5", "1_0", "+3", "1.5", "٣", "9" * 18, "9" * 19, "-0", 5, b"6"))
@@ -100,3 +102,24 @@ def binary(data, byte):
     packed.append(byte)
     longer = data + bytes([byte])
     return longer in table, data in table, longer[1:], data[:1] * 2, data == b"a", packed, bytes((byte, 1)), ord(data[-1:])
+
+
+class Width:
+    def __repr__(self):
+        return "Width()"
+
+    def __index__(self):
+        note(sys._getframe(1).f_lineno)
+        return 4
+
+
+TEXTS = ["", "a", "1", "_", " aB\n1 ", "ßǅ٣", "a\ud800"]
+for names, arguments in [
+    ("isdecimal isnumeric isidentifier isascii splitlines title capitalize swapcase casefold", [()]),
+    ("lstrip rstrip rsplit rfind partition rpartition removeprefix removesuffix", [("a",), ("",), (None,)]),
+    ("zfill ljust rjust center", [(3,), (2**63,), (Width(),)]),
+]:
+    for name in names.split():
+        method = eval(f"lambda text{', other' * len(arguments[0])}: text.{name}({'other' * len(arguments[0])})")
+        for case in [("ab", *arguments[0])] * 3 + [(text, *rest) for text in TEXTS for rest in arguments]:
+            show(method, case)
