@@ -60,6 +60,13 @@ def test_gvn_merges_loads_across_a_store_to_another_region():
     assert_rewrites(number_values, f"{first}; v2: {LOAD}; exit resume(v2)", f"{first}; exit resume(v1)")
 
 
+def test_gvn_forwards_a_put_that_has_become_unconditional():
+    put = "put[0/8/items] X, Y, null, True"
+    load = "v2: Object = load_ref[0/8/items] X; v3: Object = guard_type[PyLong_Type] v2 resume(); exit resume(v3)"
+    forwarded = "v3: Object = guard_type[PyLong_Type] v1 resume(); exit resume(v3)"
+    assert_rewrites(number_values, f"v1: Maybe = {put}; {load}", f"v1: Object = {put}; {forwarded}")
+
+
 def test_gvn_forwards_a_store():
     store = "store[0/8/items] X, Y"
     assert_rewrites(number_values, f"{store}; v1: {LOAD}; exit resume(v1)", f"{store}; exit resume(Y)")

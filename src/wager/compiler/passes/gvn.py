@@ -71,6 +71,7 @@ def _remember_store(store: Value, memory: Memory) -> None:
     if name == "store" and place.size == 8:
         memory[_loaded_back(store)] = store.args[1], (place.region,)
     elif name == "put" and store.args[3].constant:
+        store.type = OBJECT  # It may have been conditional when it was built.
         for result in (MAYBE, OBJECT):
             memory["load_ref", place, result, store.args[0].root] = store, (place.region,)
 
