@@ -62,9 +62,8 @@ def test_gvn_merges_loads_across_a_store_to_another_region():
 
 def test_gvn_forwards_a_put_that_has_become_unconditional():
     put = "put[0/8/items] X, Y, null, True"
-    load = "v2: Object = load_ref[0/8/items] X; v3: Object = guard_type[PyLong_Type] v2 resume(); exit resume(v3)"
-    forwarded = "v3: Object = guard_type[PyLong_Type] v1 resume(); exit resume(v3)"
-    assert_rewrites(number_values, f"v1: Maybe = {put}; {load}", f"v1: Object = {put}; {forwarded}")
+    load = "v2: Object = load_ref[0/8/items] X; exit resume(v2)"
+    assert_rewrites(number_values, f"v1: Maybe = {put}; {load}", f"v1: Object = {put}; exit resume(v1)")
 
 
 def test_gvn_forwards_a_store():

@@ -35,6 +35,13 @@ class Findings:
         self._known = {profile.code_address: profile for profile in profiles if profile.code()}
         self._interpreted: dict[Profile, dict[int, float]] = defaultdict(lambda: defaultdict(float))
         by_address = {unit.mapping.data: (profile, place, unit) for profile, place, unit in self.units}
+        self._hosts = {
+            callee: (profile, profile.line_at(max(place, 0)))
+            for profile, place, unit in self.units
+            for callee in unit.inlined
+            if not callee.history
+        }
+        """For code that has been compiled only as part of its caller."""
         for (unit, code, offset), seconds in timesheet.seconds.items():
             if unit in by_address:
                 self._add_compiled(*by_address[unit], seconds)
@@ -91,10 +98,11 @@ class Findings:
         loop = next((header for header, ranks in profile.flow.loops.items() if rank in ranks), ENTRY)
         self._add(C if cause else INTERPRETER, profile, ENTRY if ENTRY in profile.units else loop, seconds)
         self.by_line[profile.filename, line] += seconds
-        if cause:
+        if cause and profile not in self._hosts:
             self.slow[profile, cause] += seconds
         else:
-            self._interpreted[profile][line] += seconds
+            host, line = self._hosts.get(profile, (profile, line))
+            self._interpreted[host][line] += seconds
 
     def _blame(self, profile: Profile, lines: dict[int, float]) -> None:
         """A function's time in the interpreter has one cause, which may lie in code that it has taken in."""

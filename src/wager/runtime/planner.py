@@ -82,6 +82,7 @@ class Planner:
         self.supplier.disconnect()
         self.options.become_child()
         self.timesheet = None
+        G.questions[SHARED], self._questions = 0, []  # The threads that asked are gone.
         for (profile, place), unit in self.units.items():
             self.name_for_perf(unit.mapping, profile.title(place))
 

@@ -169,7 +169,8 @@ def consult(code: int, offset: int) -> None:
         WORD[deadline] += 1
         if not c_int(c.sem_clockwait(answered, CLOCK_MONOTONIC, deadline)):
             break
-        if c_int(c.tgkill(c.getpid(), G.planner_task[SHARED], 0)):  # It has died, for want of memory.
+        # Unless it has been stopped for a fork, it has died for want of memory.
+        if G.eager[SHARED] and c_int(c.tgkill(c.getpid(), G.planner_task[SHARED], 0)) and G.eager[SHARED]:
             G.eager[SHARED] = 0
             break
     c.PyEval_RestoreThread(thread)
