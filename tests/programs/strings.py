@@ -88,7 +88,7 @@ def byte_strings(data):
 
 import sys
 
-from _probing import each, note, probed, show
+from _probing import each, probed, show
 
 
 @probed([("12",)], each("0", "-7", "-", "", "007", " 5", "1_0", "+3", "1.5", "٣", "9" * 18, "9" * 19, "-0", 5, b"6"))

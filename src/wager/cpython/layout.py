@@ -124,8 +124,6 @@ OWNED_BY_GENERATOR = 1
 
 EMPTY_SLOT = 1 if TAGGED_SLOTS else 0
 DIGIT_BITS = 30
-INT_SIZE_BITS, ONE_DIGIT = (~4, 8) if TAGGED_INT_SIZE else (~0, 1)
-"""The bits of an int's size that count, and their value for a positive int of one digit."""
 SMALLEST_CACHED_INT, LARGEST_CACHED_INT = -5, 1024 if VERSION >= (3, 15) else 256
 INT_OBJECT_SIZE = 32
 CELL_SLOT = 0x40

@@ -7,6 +7,7 @@ from wager.compiler.ir.types import INT_MAX, INT_MIN
 from wager.compiler.native.containers import items_of
 from wager.compiler.native.language import below, c, c_int, call, inlined, stub
 from wager.compiler.native.objects import (
+    digit_value,
     is_one_digit,
     is_plain,
     release,
@@ -36,7 +37,7 @@ def hash_word(word: int, depth: int) -> int:
     if word & 1:
         return hash_int(word >> 1)
     if is_one_digit(word):
-        return L.int_digits[word]
+        return digit_value(word) - (digit_value(word) == -1)
     if L.type[word] == c.PyUnicode_Type and L.str_hash[word] != UNKNOWN:
         return L.str_hash[word]
     return hash_object(word, depth)
@@ -77,7 +78,7 @@ def hash_parts(parts: int, count: int, depth: int) -> int:
 def equals_word(stored: int, word: int) -> int:
     if not word & 1:
         if stored == word or are_one_digit(stored, word):
-            return stored == word or L.int_digits[stored] == L.int_digits[word]
+            return stored == word or digit_value(stored) == digit_value(word)
         if L.type[stored] == L.type[word] == c.PyUnicode_Type:
             return L.str_length[stored] == L.str_length[word] and text_equal(stored, word)
         return compare_equal(stored, word, 0)
@@ -141,7 +142,7 @@ def first_difference(left: int, right: int, depth: int) -> int:
         other = WORD[rights + 8 * index]
         if one != other:
             if are_one_digit(one, other):
-                same: int = L.int_digits[one] == L.int_digits[other]
+                same: int = digit_value(one) == digit_value(other)
             else:
                 same = compare_equal(one, other, depth + 1)
             if same != 1:
@@ -157,8 +158,8 @@ def plain_order(left: int, right: int) -> int:
     if L.type[left] == L.type[right] == c.PyTuple_Type and L.size[left] and L.size[right]:
         first = L.tuple_items[left]
         second = L.tuple_items[right]
-    if are_one_digit(first, second) and (first == left or L.int_digits[first] != L.int_digits[second]):
-        return (L.int_digits[first] >= L.int_digits[second]) + (L.int_digits[first] > L.int_digits[second])
+    if are_one_digit(first, second) and (first == left or digit_value(first) != digit_value(second)):
+        return (digit_value(first) >= digit_value(second)) + (digit_value(first) > digit_value(second))
     return order_in_full(left, right)
 
 

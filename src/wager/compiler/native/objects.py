@@ -7,9 +7,7 @@ from wager.cpython.layout import (
     EMPTY_SLOT,
     IMMORTALS,
     INT_OBJECT_SIZE,
-    INT_SIZE_BITS,
     LARGEST_CACHED_INT,
-    ONE_DIGIT,
     SMALLEST_CACHED_INT,
     TAGGED_INT_SIZE,
     TAGGED_SLOTS,
@@ -187,17 +185,26 @@ def int_value(target: int) -> int:
 
 
 @inlined
+def has_one_digit(target: int) -> int:
+    """Or none."""
+    is_short: int = below(L.int_size[target], 16) if TAGGED_INT_SIZE else below(L.int_size[target] + 1, 3)
+    return is_short
+
+
+@inlined
+def digit_value(target: int) -> int:
+    return L.int_digits[target] * (1 - (L.int_size[target] & 3) if TAGGED_INT_SIZE else L.int_size[target])
+
+
+@inlined
 def small_value(target: int) -> int:
     """As `int_value`, with the usual case inline."""
-    size = L.int_size[target] & INT_SIZE_BITS
-    if size == ONE_DIGIT:
-        return L.int_digits[target]
-    return 0 if size == (1 if TAGGED_INT_SIZE else 0) else int_value(target)
+    return digit_value(target) if has_one_digit(target) else int_value(target)
 
 
 @inlined
 def is_one_digit(target: int) -> int:
-    return L.type[target] == c.PyLong_Type and L.int_size[target] & INT_SIZE_BITS == ONE_DIGIT
+    return L.type[target] == c.PyLong_Type and has_one_digit(target)
 
 
 @stub
