@@ -57,6 +57,20 @@ def test_first_item_names_the_cause(write, reason):
     assert reason in run(*WAGER, "--report", write(SLOW[reason] + UNTIL_SAMPLED)).section("Slow lines")[0]
 
 
+def test_a_callee_may_outlive_the_code_that_took_it_in(write):
+    program = write("""
+def mix(n):
+    return (n * 7 + 3) % 11 + sum(range(n))
+
+space = {"mix": mix}
+exec("def drive():\\n    return sum([mix(9) for _ in range(9)])", space)
+exec("for _ in range(9): drive()", space)
+space.clear()
+print(mix(5_000_000))
+""")
+    assert compare(program).section("Hottest")
+
+
 def test_a_change_of_type_is_named(write):
     source = (
         CHANGES_TYPE

@@ -39,7 +39,7 @@ class Findings:
             callee: (profile, profile.line_at(max(place, 0)))
             for profile, place, unit in self.units
             for callee in unit.inlined
-            if not callee.history
+            if not callee.history and self.source(profile)
         }
         """For code that has been compiled only as part of its caller."""
         for (unit, code, offset), seconds in timesheet.seconds.items():
