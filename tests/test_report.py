@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from running import WAGER, run
+from running import WAGER, compare, run
 
 UNTIL_SAMPLED = """
 import sys, time

@@ -86,6 +86,8 @@ C_DEPTH_PER_RUN = 2 * (VERSION in ((3, 12), (3, 13)))
 """What a run of the interpreter takes from a count that limits recursion in C."""
 SHARED_COLLECTIONS = VERSION == (3, 12)
 """A collection that one thread has made due is run by whichever next looks at the eval breaker."""
+COUNTS_THREADS_LATE = VERSION >= (3, 13)
+"""In some patch releases, `os.fork` warns of threads that its own handlers have started in the parent."""
 LOOP_POPS = VERSION < (3, 14)
 """`FOR_ITER` itself pops a spent iterator."""
 PAIRED_ITERATORS = VERSION >= (3, 15)

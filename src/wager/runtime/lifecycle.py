@@ -6,21 +6,23 @@ import atexit
 import os
 from _thread import RLock
 
-from wager.cpython.layout import L
+from wager.cpython.layout import COUNTS_THREADS_LATE, L
 from wager.cpython.memory import WORD
 from wager.runtime import collector
 from wager.runtime.planner import Planner
-from wager.runtime.system import SHARED, ThreadRoutine, allocate, blocking, c, write
+from wager.runtime.system import SHARED, Routine, allocate, as_int, blocking, c, write
 from wager.snapshot.options import Options
 from wager.snapshot.shared import G
 
 _SET_MASK, _SIGNAL_SET_LENGTH = 2, 128
+_MOST_TRIES = 20000
 
 
 class Lifecycle:
     def __init__(self, options: Options) -> None:
         self.planner = Planner(options)
-        self._routine = ThreadRoutine(self._run)
+        self._routine, self._restart = Routine(self._run), Routine(self._start_once_forked)
+        self._depth_in_fork = self._tries_left = 0
         self._handle, self._masks = allocate(8), allocate(2 * _SIGNAL_SET_LENGTH)
         write(self._masks, b"\xff" * _SIGNAL_SET_LENGTH)
         self._task = 0
@@ -38,7 +40,7 @@ class Lifecycle:
 
     def _start(self) -> None:
         """The thread inherits a mask that blocks every signal."""
-        self.planner.stopping, self._task = False, 0
+        self.planner.stopping, self._task, self._tries_left = False, 0, 0
         previous = self._masks + _SIGNAL_SET_LENGTH
         c.pthread_sigmask(_SET_MASK, self._masks, previous)
         collector.hold()
@@ -52,6 +54,7 @@ class Lifecycle:
 
     def _stop(self) -> None:
         self.planner.serve_questions(False)
+        self._tries_left = 0
         if self._is_running:
             self._is_running = False
             self.planner.stop()
@@ -59,7 +62,7 @@ class Lifecycle:
             while not c.tgkill(c.getpid(), self._task, 0) & 1:  # Until then, `fork` would count it and warn.
                 c.sched_yield()
 
-    def _run(self, unused: int) -> None:
+    def _run(self, unused: int) -> int:
         thread = c.PyThreadState_Get()
         L.thread_tracing[thread] = 1
         self._task = G.planner_task[SHARED] = c.gettid()
@@ -68,14 +71,30 @@ class Lifecycle:
         self.planner.run()
         L.thread_previous[thread] = L.thread_next[thread] = thread
         collector.let_go()
+        return 0
 
     def _before_fork(self) -> None:
         self._forking.acquire()
         self._stop()
 
     def _in_parent(self) -> None:
-        self._start()
+        thread = c.PyThreadState_Get()
+        self._depth_in_fork, self._tries_left = L.thread_depth_left[thread], _MOST_TRIES
+        if not (COUNTS_THREADS_LATE and thread == G.main_thread[SHARED] and self._start_later()):
+            self._start()
         self._forking.release()
+
+    def _start_later(self) -> bool:
+        return not as_int(c.Py_AddPendingCall(bytes_to_word(self._restart), 0))
+
+    def _start_once_forked(self, unused: int) -> int:
+        """While one of `fork`'s handlers is running, this is called at a greater depth than they are."""
+        with self._forking:
+            is_early = L.thread_depth_left[c.PyThreadState_Get()] < self._depth_in_fork
+            self._tries_left -= 1
+            if self._tries_left >= 0 and not (is_early and self._tries_left and self._start_later()):
+                self._start()
+        return 0
 
     def _in_child(self) -> None:
         self._forking = RLock()
@@ -84,8 +103,14 @@ class Lifecycle:
         self._start()
 
     def _end(self) -> None:
-        self._stop()
-        self.planner.end()
+        """A tracer that the program has left on is not shown the making of the report."""
+        thread = c.PyThreadState_Get()
+        L.thread_tracing[thread] += 1
+        try:
+            self._stop()
+            self.planner.end()
+        finally:
+            L.thread_tracing[thread] -= 1
 
 
 def bytes_to_word(pointer: object) -> int:

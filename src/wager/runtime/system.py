@@ -21,7 +21,7 @@ _HOLDING, _RELEASING = ctypes.PYFUNCTYPE(_Word, *[_Word] * 7), ctypes.CFUNCTYPE(
 _dlsym = ctypes.PYFUNCTYPE(_Word, _Word, ctypes.c_char_p)(("dlsym", ctypes.pythonapi))
 _object_in = ctypes.py_object.from_address
 _BYTES_START = bytes.__basicsize__ - 1
-ThreadRoutine = ctypes.CFUNCTYPE(None, _Word)
+Routine = ctypes.CFUNCTYPE(_Word, _Word)
 
 
 def address_of(name: str, library: int = 0) -> int:
