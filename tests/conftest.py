@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 
 def pytest_configure(config):
     """One empty cache for the whole run. The workers of pytest-xdist start later, and inherit it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would pass on that it is ignored.
     if not hasattr(config, "workerinput"):
         folder = tempfile.TemporaryDirectory(prefix="wager-tests-", ignore_cleanup_errors=True)
         config.add_cleanup(folder.cleanup)

@@ -115,13 +115,12 @@ def test_page_in_a_browser(write, tmp_path):
         CHANGES_TYPE.replace("total = 0", f"total = 0  # </td>{HOSTILE}")
         + f"add.__code__ = add.__code__.replace(co_qualname={HOSTILE!r})"
     )
-    run(
+    outcome = run(
         *WAGER,
         f"--report={tmp_path}/page.html",
-        write(
-            source + UNTIL_SAMPLED.replace("< 1", "< 1 or not planner.profile_for(add.__code__).units"), HOSTILE + ".py"
-        ),
+        write(source + UNTIL_SAMPLED.replace("< 1", "< 1 or not planner.units"), HOSTILE + ".py"),
     )
+    assert (outcome.code, outcome.stderr) == (0, f"wager: the report is in {tmp_path}/page.html\n")
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     for flag in ["headless", "disable-gpu", "disable-background-networking", *["no-sandbox"] * (os.geteuid() == 0)]:

@@ -29,14 +29,16 @@ _naps = zip(
 
 
 def hold() -> None:
+    G.held_count[SHARED] = L.young_count[YOUNG]
     L.young_count[YOUNG] -= COLLECTOR_HOLD
     G.holds_collector[SHARED] = True
 
 
 def let_go() -> None:
+    """What has been made meanwhile is not counted, so that it brings on no collection."""
     G.holds_collector[SHARED] = False
     if L.young_count[YOUNG] < -COLLECTOR_HOLD // 2:
-        L.young_count[YOUNG] += COLLECTOR_HOLD
+        L.young_count[YOUNG] = G.held_count[SHARED]
 
 
 def nap(seconds: float) -> None:

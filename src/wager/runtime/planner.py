@@ -22,7 +22,7 @@ from wager.runtime.timesheet import Timesheet
 from wager.snapshot.artefact import Artefact, Refusal
 from wager.snapshot.options import Options
 from wager.snapshot.request import ALL_STUBS
-from wager.snapshot.shared import QUESTION, SITE, G
+from wager.snapshot.shared import MOST_NOTES, QUESTION, SITE, G
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +32,8 @@ QUIET_START = 0.002
 TICK = 0.001
 LOOK_WHEN_TIMING = 20
 EAGER_CALLS, EAGER_TURNS = 2, 3
+EAGER_TICKS = 1000
+"""Between looks that nothing has asked for. Each interrupts the program, and so makes runs differ."""
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
@@ -114,9 +116,10 @@ class Planner:
                 self.stubs.doze(int(TICK * 1e9), 3)
             else:
                 # Even a wake-up without the GIL may take the program's core.
-                ticks = self.scout.ticks_to_next_look
+                ticks = EAGER_TICKS if self.options.eager else self.scout.ticks_to_next_look
                 stride = max(min(ticks // 4, 2 if self.compilations.is_busy else 8), 1)
-                stride, ticks = (1, min(ticks, LOOK_WHEN_TIMING)) if self.timesheet else (stride, ticks)
+                if self.timesheet:
+                    stride, ticks = 1, min(ticks, MOST_NOTES // 2 if self.options.eager else LOOK_WHEN_TIMING)
                 self.stubs.doze(int(stride * TICK * 1e9), ticks // stride)
 
     def _guarded_tick(self) -> None:

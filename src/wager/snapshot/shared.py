@@ -11,7 +11,7 @@ G = Structure(
     array_type array_iterator_type view_iterator_type ndarray_type ufunc_type scalar_types numpy_errors memo_call
     plain_dealloc spare_containers spare_objects spare_instances templates spare_blocks
     block_owner compiled_nanoseconds saved_nanoseconds crossings logged_events failures
-    planner_thread noted_thread notes note_count holds_collector real_collect"""
+    planner_thread noted_thread notes note_count holds_collector held_count real_collect"""
 )
 """The one block of global state, known as the symbol `shared`.
 

@@ -29,17 +29,24 @@ DROP_REQUEST = 1
 def doze(period: int, ticks: int) -> None:
     """Sleep, without the GIL, until there is news or a sample is due. Compiled code is never stopped for a sample."""
     G.holds_collector[SHARED] = 0
-    L.young_count[c.young] += COLLECTOR_HOLD * is_collector_held()
+    if is_collector_held():
+        L.young_count[c.young] = G.held_count[SHARED]
     thread = c.PyEval_SaveThread()
     sleep_until_wanted(period, ticks)
     while is_finalizing():
         c.pause()  # The program has cleared the exit handler that would have ended this thread.
     ask_for_gil()
     c.PyEval_RestoreThread(thread)
-    G.holds_collector[SHARED] = 1
-    L.young_count[c.young] -= COLLECTOR_HOLD
+    hold_collector()
     if SHARED_COLLECTIONS:
         L.collection_due[c.interpreter] = 0
+
+
+@inlined
+def hold_collector() -> None:
+    G.holds_collector[SHARED] = 1
+    G.held_count[SHARED] = L.young_count[c.young]
+    L.young_count[c.young] -= COLLECTOR_HOLD
 
 
 @inlined
@@ -52,7 +59,7 @@ def on_collect(module: int, arguments: int, count: int, names: int) -> int:
     """Stands in for `gc.collect`, which resets the count even if it has interrupted the planner."""
     result: int = call(G.real_collect[SHARED], module, arguments, count, names)
     if G.holds_collector[SHARED] and not is_collector_held():
-        L.young_count[c.young] -= COLLECTOR_HOLD
+        hold_collector()
     return result
 
 
