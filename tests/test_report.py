@@ -99,6 +99,12 @@ def test_file_is_written_however_the_program_ends(write, tmp_path, ending):
     assert outcome.code and any("add" in each["place"] for each in report["compilations"])
 
 
+def test_page_is_written_for_a_function_that_is_too_long_to_decode(write, tmp_path):
+    long = "def main(x=1):\n" + "    x = x * 3 % 7\n" * 4000
+    outcome = run(*WAGER, f"--report={tmp_path}/page.html", write(f"exec({long!r})" + UNTIL_SAMPLED))
+    assert (outcome.stderr, outcome.report) == (f"wager: the report is in {tmp_path}/page.html\n", "")
+
+
 def test_perf_is_told_the_names(write):
     outcome = run(*WAGER, "--eager", "--perf", write(CHANGES_TYPE + "main(); print(__import__('os').getpid())"))
     path = Path(f"/tmp/perf-{int(outcome.stdout)}.map")

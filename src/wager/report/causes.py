@@ -66,9 +66,8 @@ def costly_operation(source: Source, instruction: Instruction) -> Cause | None:
             "Reduce them at each step, if a remainder is all that is wanted.",
         )
     if op == "binary" and (copied := types[1] & {"str", "bytes", "tuple", *["list"] * (not instruction.arg[1])}):
-        return Cause(
-            line, f"{quoted} makes a new {copied.pop()} each time", "Collect the parts in a list, and join them once."
-        )
+        remedy = "Collect the parts in a list, and join them once." if instruction.arg[0] == "+" else _LESS_OFTEN
+        return Cause(line, f"{quoted} makes a new {copied.pop()} each time", remedy)
     foreign = sorted(name for name in types[0] | types[1] if "." in name and not name.startswith(_COMPILED_TYPES))
     if foreign and (op in ("binary", "unary", "compare", "contains") or (op.endswith("_item") and "slice" in types[0])):
         return Cause(

@@ -180,8 +180,8 @@ class Findings:
         }
         files: dict[str, dict[int, list[str]]] = defaultdict(dict)
         for source in filter(None, map(self.source, shown)):
-            lines = files[source.profile.filename]
             for each in source.profile.instructions:
+                lines = files[source.profile.filename]
                 lines.setdefault(source.line_of(each), []).extend(_types_seen(source, each))
         heat = {name: sum(seconds for (other, _), seconds in self.by_line.items() if other == name) for name in files}
         return {
