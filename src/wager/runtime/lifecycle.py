@@ -80,7 +80,8 @@ class Lifecycle:
     def _in_parent(self) -> None:
         thread = c.PyThreadState_Get()
         self._depth_in_fork, self._tries_left = L.thread_depth_left[thread], _MOST_TRIES
-        if not (COUNTS_THREADS_LATE and thread == G.main_thread[SHARED] and self._start_later()):
+        # Twice, since CPython overlooks a call that is added by the only one that was pending.
+        if not (COUNTS_THREADS_LATE and thread == G.main_thread[SHARED] and self._start_later() & self._start_later()):
             self._start()
         self._forking.release()
 
