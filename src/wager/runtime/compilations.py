@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 CALLEE_LOG_TIME, MOST_WAITS = 0.003, 6
 MOST_CODE_BYTES = 64 << 20
-MOSTLY_COMPILED, LEAST_SAVING = 0.6, 0.1
+MOSTLY_COMPILED, LEAST_SAVING, LEAST_SAVING_OF_DRAFT = 0.6, 0.1, 0.15
 
 
 class _Job:
@@ -138,7 +138,7 @@ class Compilations:
             if self._options.eager:
                 self._scout.start_log(profile)
             return
-        if answer.saving < LEAST_SAVING and not (
+        if answer.saving < (LEAST_SAVING_OF_DRAFT if answer.is_draft else LEAST_SAVING) and not (
             self._options.eager or profile.is_asked_for or self._ledger.is_thriving
         ):
             # Such code is slower than the interpreter. It pays only as a link between units that are faster.
