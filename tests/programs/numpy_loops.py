@@ -84,3 +84,4 @@ def unusual_arrays(turn):
 
 probe(lambda x: (np.uint16(x), np.uint32(x)), [(7,)], [(0,), (-1,), (2**16,), (2**32,), (2.5,)])
 probe(lambda x: np.absolute(x), [(np.int8(-7),), (-2.5,)], [(np.int8(-128),), (-0.0,), (NAN,), (-3,)])
+probe(lambda x, y: (x * y & 15, (x + y) % 8), [(np.int64(7), np.int64(2))], [(np.int64(2**62), np.int64(2**62))])

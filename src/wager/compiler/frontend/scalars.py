@@ -159,6 +159,8 @@ def _operate_on_ints(b: Builder, operator: str, words: list[Number], dtype: DTyp
         return None
     if dtype != UINT64:
         result = int_operation(b, operator, left, right)
+        if result and result.raw.op.name.endswith("_checked"):
+            result.raw.imm = "warns"  # So its check stays, even if only its low bits are used.
         return require_within(b, result, dtype.limits, "overflow") if result else None
     term = (
         wide.divide(b, operator, *words)

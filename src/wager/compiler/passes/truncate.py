@@ -20,6 +20,8 @@ def truncate(graph: Graph) -> None:
     low_bits_only: set[Value] = set()
     for block in reversed(graph.blocks):
         for value in reversed(block.body):
+            if value.imm == "warns":  # NumPy reports the overflow.
+                continue
             if value.op.name in (*_WRAPS, "and", "or", "xor") and all(
                 user and _ignores_high_bits(user, value, low_bits_only) for user in users[value] or [None]
             ):
